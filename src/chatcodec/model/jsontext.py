@@ -1,0 +1,154 @@
+"""JSON text in and out, without rounding a number or dropping a NaN or half an emoji."""
+
+import json
+import math
+import re
+from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+import msgspec
+
+from chatcodec.model.errors import DecodeError
+
+MAX_DEPTH = 200
+MAX_DOCUMENT_BYTES = 256 * 2**20
+
+HALF_EMOJI = re.compile("[\ud800-\udfff]")
+_SCALARS = frozenset({str, int, bool, type(None)})
+
+
+def exact_number(text: str) -> float | Decimal:
+    """A float where that keeps every digit, else a Decimal."""
+    number = float(text)
+    shortest = repr(number)
+    if shortest == text:
+        return number
+    try:
+        exact = Decimal(text)
+    except InvalidOperation:
+        raise DecodeError("a number's exponent is out of range", remedy="store it as a string") from None
+    return number if Decimal(shortest) == exact else exact
+
+
+_decode = msgspec.json.Decoder(float_hook=exact_number).decode
+_encode = msgspec.json.Encoder(decimal_format="number").encode
+
+
+def too_deep(path: str = "$") -> DecodeError:
+    return DecodeError(
+        f"nested more than {MAX_DEPTH} levels deep", path, "flatten the value or store it as text"
+    )
+
+
+def too_large() -> DecodeError:
+    return DecodeError(
+        f"one JSON document is over {MAX_DOCUMENT_BYTES // 2**20} MiB",
+        remedy="save it as JSON Lines, one conversation a line",
+    )
+
+
+def loads(data: bytes | str) -> Any:
+    """Parse one JSON document. A number that a float would round becomes a Decimal."""
+    try:
+        try:
+            return _decode(data)
+        except (msgspec.DecodeError, UnicodeError):
+            # msgspec refuses a byte order mark, UTF-16, NaN and half an emoji; json takes them all.
+            text = data.removeprefix("\ufeff") if isinstance(data, str) else data
+            return json.loads(text, parse_float=exact_number)
+    except RecursionError:
+        raise too_deep() from None
+    except json.JSONDecodeError as error:
+        reason = f"not valid JSON at column {error.colno} ({error.msg.removesuffix(' at').lower()})"
+        raise DecodeError(reason, remedy="mend it or export it again", line=error.lineno) from None
+    except UnicodeError:
+        raise DecodeError("the text is not UTF-8 or UTF-16", remedy="save it as UTF-8") from None
+    except ValueError:
+        raise DecodeError("an integer has too many digits", remedy="store it as a string") from None
+
+
+def parse_object(text: str) -> dict[str, Any] | None:
+    """The JSON object that `text` holds, or None if it holds anything else or is nested too deep."""
+    try:
+        value = loads(text)
+        if len(text) > 2 * MAX_DEPTH and text.count("{") + text.count("[") > MAX_DEPTH:
+            copy(value)
+    except DecodeError:
+        return None
+    return value if type(value) is dict else None
+
+
+def copy(value: Any, leaf: Callable[[Any], Any] | None = None, depth: int = MAX_DEPTH) -> Any:
+    """A checked deep copy of a JSON value, with `leaf` applied to every scalar."""
+    kind = type(value)
+    if kind in _SCALARS or isinstance(value, (str, int, float, Decimal)):
+        return leaf(value) if leaf else value
+    if not depth:
+        raise too_deep()
+    if isinstance(value, dict):
+        if not all(isinstance(key, str) for key in value):
+            raise DecodeError("an object has a key that is no string", remedy="make its keys strings")
+        return {key: copy(item, leaf, depth - 1) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [copy(item, leaf, depth - 1) for item in value]
+    raise DecodeError(
+        f"a value of type {kind.__name__} is no JSON", remedy="turn it into lists, dicts and text"
+    )
+
+
+def is_non_finite(value: Any) -> bool:
+    if isinstance(value, float):
+        return not math.isfinite(value)
+    return isinstance(value, Decimal) and not value.is_finite()
+
+
+def keep_non_finite(value: Any) -> Any:
+    """msgspec writes NaN as null without a word; this makes it write what Python's json module does."""
+    return msgspec.Raw(json.dumps(float(value))) if is_non_finite(value) else value
+
+
+def dumps_finite(value: Any) -> bytes:
+    """Compact JSON of a value that is known to hold no float NaN or Infinity."""
+    try:
+        return _encode(value)
+    except UnicodeEncodeError:
+        return _escape_half_emoji(value).encode()
+
+
+def dumps(value: Any) -> bytes:
+    """Compact JSON of any JSON value; NaN and Infinity are written as Python writes them."""
+    data = dumps_finite(value)
+    return dumps_finite(copy(value, keep_non_finite, 2 * MAX_DEPTH)) if b"null" in data else data
+
+
+def _escape_half_emoji(value: Any) -> str:
+    # UTF-8 has no form for a lone surrogate, so msgspec raises; JSON has the \u escape.
+    if isinstance(value, msgspec.Struct):
+        value = msgspec.to_builtins(value, builtin_types=(Decimal,))
+    if isinstance(value, str):
+        return HALF_EMOJI.sub(lambda half: f"\\u{ord(half[0]):04x}", json.dumps(value, ensure_ascii=False))
+    if isinstance(value, dict):
+        items = [f"{_escape_half_emoji(key)}:{_escape_half_emoji(item)}" for key, item in value.items()]
+        return "{" + ",".join(items) + "}"
+    if isinstance(value, (list, tuple)):
+        return "[" + ",".join([_escape_half_emoji(item) for item in value]) + "]"
+    return _encode(value).decode()
+
+
+def same(left: Any, right: Any) -> bool:
+    """JSON equality: numbers are exact decimals, true is not 1, and NaN equals NaN."""
+    if isinstance(left, dict):
+        return (
+            isinstance(right, dict)
+            and left.keys() == right.keys()
+            and all(map(same, left.values(), map(right.get, left)))
+        )
+    if isinstance(left, (list, tuple)):
+        return isinstance(right, (list, tuple)) and len(left) == len(right) and all(map(same, left, right))
+    if isinstance(left, bool) or isinstance(right, bool):
+        return left is right
+    if isinstance(left, (int, float, Decimal)) and isinstance(right, (int, float, Decimal)):
+        first, second = Decimal(str(left)), Decimal(str(right))
+        return first == second or (first.is_nan() and second.is_nan())
+    return bool(left == right)

@@ -1,0 +1,81 @@
+"""What a conversion can lose, and the record of it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+LossKind = Literal["content", "metadata", "substitute"]
+
+
+class Loss(Struct, frozen=True, gc=False):
+    """Something that did not reach the target as it was. It never holds message text."""
+
+    code: str
+    kind: LossKind
+    # Index of the message in the source; None for the conversation itself.
+    message: int | None
+    # Place in the source's canonical form, such as "$.messages[3].parts[1]".
+    path: str
+    detail: str
+
+
+_MEANINGS: dict[LossKind, dict[str, str]] = {
+    "content": {
+        "image": "the target cannot hold this image here",
+        "audio": "the target cannot hold this audio here",
+        "video": "the target cannot hold this video here",
+        "file": "the target cannot hold this file here",
+        "reasoning": "the target cannot hold this reasoning",
+        "signature": "a provider's signature does not reach the target intact",
+        "tool-call": "the target cannot hold this call; its result goes with it",
+        "tool-result": "the target cannot hold this result",
+        "tool-error": "the error flag is all that this result says, and the target has none",
+        "tool-definitions": "the target has no place for this tool definition",
+        "custom-role": "the target has no such role; once allowed it is a user message",
+        "removal": "the target has no pending removals; once allowed it is applied",
+        "opaque-part": "only the source's dialect understands this part",
+        "opaque-message": "only the source's dialect understands this message",
+        "extra-content": "the source holds content here that only its dialect understands",
+        "weight": "the target cannot keep a model from learning this message",
+        "speaker-names": "the target drops the names that tell speakers apart",
+    },
+    "metadata": {
+        "message-id": "the target has no message ids",
+        "conversation-id": "the target's document has no place for the conversation's id",
+        "call-id": "the target has no call ids; name and position pair calls there",
+        "name": "the target has no place for this name",
+        "usage": "the target has no place for token usage",
+        "model-name": "the target has no place for the model's name",
+        "finish-reason": "the target has no place for the finish reason",
+        "artifact": "the target has no place for a result's artifact",
+        "error-flag": "the target has no error flag; the result's text stays",
+        "citation": "the target has no place for this citation",
+        "cache-control": "the target has no place for this cache mark",
+        "image-detail": "the target has no such detail level",
+        "file-name": "the target has no place for the file's name",
+        "media-type": "the target has no place for the media type",
+        "reasoning-id": "the target has no place for the reasoning item's id",
+        "unknown-key": "only the source's dialect understands this key",
+    },
+    "substitute": {
+        "generated-id": "the target needs a call id, so a repeatable one was made",
+        "developer-role": "a developer message became a system message",
+        "chunk-as-message": "a stream chunk became a whole message",
+        "refusal-as-text": "a refusal became text",
+        "custom-call": 'a free-text call became a function call with {"input": text}',
+        "calls-split": "parallel calls became call, result, call, result",
+        "parts-joined": "several parts were joined with a newline",
+        "parts-reordered": "the target keeps these parts in an order of its own",
+        "empty-text": "the target rejects blank text, so it became (empty) or was left out",
+        "blank-arguments": "blank arguments became {}",
+        "unknown-tool-name": "the target needs a tool name, so it became unknown",
+        "url-encoded": "characters that the target rejects in a URL were percent-encoded",
+        "large-integer": "JavaScript will round this integer when it reads it",
+        "non-finite-number": "the target's parser has no NaN or Infinity, so it became null",
+    },
+}
+
+# Each code's kind and meaning.
+LOSS_CODES: dict[str, tuple[LossKind, str]] = {
+    code: (kind, meaning) for kind, codes in _MEANINGS.items() for code, meaning in codes.items()
+}
