@@ -1,0 +1,187 @@
+"""Normal forms: copies of model values that are equal, and hash alike, exactly when they mean the same.
+
+They are for comparing only. Their JSON fields hold `Json` and `Arguments` objects, so they cannot be written.
+With `content_only`, a normal form leaves out what a model would not read.
+"""
+
+from collections.abc import Hashable
+from decimal import Decimal
+from typing import Any
+
+from msgspec.structs import replace
+
+from chatcodec.model import (
+    AssistantMessage,
+    CustomMessage,
+    DecodeError,
+    Extra,
+    Image,
+    Media,
+    Message,
+    OpaqueMessage,
+    OpaquePart,
+    Part,
+    Reasoning,
+    Removal,
+    Signature,
+    Text,
+    Tool,
+    ToolCall,
+    ToolResult,
+    Usage,
+    jsontext,
+)
+
+_EMPTY_TEXT = Text("")
+_EMPTY_USAGE = Usage()
+_STANDARD_BASE64 = str.maketrans("-_", "+/")
+
+
+class Json:
+    """A JSON value that compares as JSON does."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Json and jsontext.same(self.value, other.value)
+
+    def __hash__(self) -> int:
+        return hash(_frozen(self.value))
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+class Arguments:
+    """Argument text that compares as the JSON it holds, or as text if it holds none. Parsed only on need."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: str) -> None:
+        self.value = value
+
+    def _parsed(self) -> Hashable:
+        try:
+            return Json(jsontext.copy(jsontext.loads(self.value)))
+        except DecodeError:
+            return self.value
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Arguments and (self.value == other.value or self._parsed() == other._parsed())
+
+    def __hash__(self) -> int:
+        return hash(self._parsed())
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+def _frozen(value: Any) -> Hashable:
+    if isinstance(value, dict):
+        return frozenset(zip(value, map(_frozen, value.values()), strict=True))
+    if isinstance(value, (list, tuple)):
+        return tuple(map(_frozen, value))
+    if jsontext.is_non_finite(value):
+        return None
+    return Decimal(repr(value)) if isinstance(value, float) else value
+
+
+def _says_nothing(value: Any) -> bool:
+    return not value and (value is False or not isinstance(value, (int, float, Decimal)))
+
+
+def normal_extras(extras: tuple[Extra, ...], content_only: bool) -> tuple[Extra, ...]:
+    kept = [
+        Extra(extra.dialect, extra.path, Json(extra.value), extra.content)
+        for extra in extras
+        if (extra.content or not content_only) and not _says_nothing(extra.value)
+    ]
+    return tuple(sorted(kept, key=lambda extra: (extra.dialect, extra.path)))
+
+
+def normal_part(part: Part, content_only: bool) -> Part | None:
+    """None for an empty text part, which means nothing."""
+    if type(part) is Text and part == (plain := Text(part.text)):
+        return plain if part.text else None
+    changes: dict[str, Any] = {"spelling": None}
+    if part.extras:
+        changes["extras"] = normal_extras(part.extras, content_only)
+    # Who issued a signature or a file id is a label that not every dialect stores; the value decides.
+    if part.signature:
+        changes["signature"] = Signature(part.signature.value)
+    if content_only:
+        changes["cache"] = None
+    if type(part) is ToolCall:
+        changes["id"] = changes["index"] = None
+        if not part.custom:
+            changes["arguments"] = Arguments(part.arguments)
+    elif type(part) is Text:
+        changes["citations"] = tuple(
+            replace(citation, spelling=None, extras=normal_extras(citation.extras, False))
+            for citation in (() if content_only else part.citations)
+        )
+    elif isinstance(part, Media):
+        changes["provider"] = None
+        if part.data and ("-" in part.data or "_" in part.data):
+            changes["data"] = part.data.translate(_STANDARD_BASE64)
+        if content_only:
+            changes["name"] = changes["mime_type"] = None
+        if type(part) is Image and (content_only or part.detail == "auto"):
+            changes["detail"] = None
+    elif type(part) is OpaquePart:
+        changes["value"] = Json(part.value)
+    elif type(part) is Reasoning and content_only:
+        changes["id"] = None
+    normal = replace(part, **changes)
+    return None if normal == _EMPTY_TEXT else normal
+
+
+def normal_message(message: Message, content_only: bool) -> Message:
+    """The message apart from its neighbours: no call id, and with `content_only` no name."""
+    parts = tuple([normal for part in message.parts if (normal := normal_part(part, content_only))])
+    extras = message.extras and normal_extras(message.extras, content_only)
+    id, name = (None, None) if content_only else (message.id or None, message.name or None)
+    if isinstance(message, AssistantMessage):
+        weight = None if message.weight == 1 else message.weight
+        if content_only:
+            return AssistantMessage(parts, weight=weight, extras=extras)
+        usage = message.usage and _normal_usage(message.usage)
+        model, finish_reason = message.model or None, message.finish_reason or None
+        return type(message)(parts, id, name, usage, model, finish_reason, weight, extras=extras)
+    if type(message) is ToolResult:
+        if content_only:
+            # Beside text, the error flag only repeats what the text says.
+            return ToolResult(parts, is_error=message.is_error and not message.text, extras=extras)
+        artifact = None if _says_nothing(message.artifact) else Json(message.artifact)
+        return ToolResult(parts, id, name, None, message.is_error, artifact, extras=extras)
+    if type(message) is OpaqueMessage:
+        return replace(
+            message, parts=parts, id=id, name=name, value=Json(message.value), extras=extras, spelling=None
+        )
+    if type(message) is Removal:
+        id = message.id
+    elif content_only and type(message) is not CustomMessage:
+        return type(message)(parts, extras=extras)  # type: ignore[call-arg]
+    return replace(message, parts=parts, id=id, name=name, extras=extras, spelling=None)
+
+
+def _normal_usage(usage: Usage) -> Usage | None:
+    if usage.total_tokens == (usage.input_tokens or 0) + (usage.output_tokens or 0):
+        usage = replace(usage, total_tokens=None)
+    return None if usage == _EMPTY_USAGE else usage
+
+
+def normal_tool(tool: Tool | OpaquePart, content_only: bool) -> Tool | Part | None:
+    if isinstance(tool, OpaquePart):
+        return normal_part(tool, content_only)
+    return Tool(
+        tool.name,
+        tool.description or None,
+        Json(tool.parameters) if tool.parameters else None,
+        tool.strict or None,
+        None if content_only else tool.cache,
+        extras=normal_extras(tool.extras, content_only),
+    )

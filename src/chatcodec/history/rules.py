@@ -1,0 +1,61 @@
+"""What a target demands of a history, as plain data."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Shape(Struct, frozen=True):
+    """The form that an id or a name must have. It is never empty."""
+
+    # What may stand between the brackets of a regular expression's character class.
+    characters: str = r"\s\S"
+    max_length: int | None = None
+    prefix: str = ""
+
+
+class Rules(Struct, frozen=True, kw_only=True):
+    """A target's own rules. The defaults add none.
+
+    Every target is held to these anyway: each call has one result, after it; each result has a call;
+    call ids are unique; arguments are a JSON object.
+    """
+
+    call_id: Shape | None = None
+    tool_name: Shape | None = None
+    speaker_name: Shape | None = None
+    # For the ids of user, system and assistant messages, and of reasoning parts.
+    message_id: Shape | None = None
+    reasoning_id: Shape | None = None
+
+    # The roles ("system", "user", "assistant") whose messages need at least one part.
+    needs_parts: frozenset[str] = frozenset()
+    # The roles (those, and "tool") in which a text part cannot be empty or white space alone.
+    needs_text: frozenset[str] = frozenset()
+    # The roles that may hold media; None allows all.
+    media_roles: frozenset[str] | None = None
+    max_messages: int | None = None
+    max_result_length: int | None = None
+
+    # Nothing stands between a message's calls and their results.
+    results_follow_calls: bool = False
+    # In fine-tuning data the last message may be a call: it is what the model learns to say.
+    last_call_may_be_unanswered: bool = False
+    # Some user message comes before the first call, and no system message counts as one.
+    user_before_calls: bool = False
+    # A last assistant message is a prefill, which cannot end in white space.
+    trimmed_prefill: bool = False
+    # "after-user": past the opening ones, a system message follows a user turn and is last or precedes
+    # an assistant message.
+    system_position: Literal["anywhere", "after-user"] = "anywhere"
+
+    # The provider whose signatures the target verifies; any other provider's fail.
+    signatures_from: str | None = None
+    # Reasoning without a signature cannot be sent back.
+    signed_reasoning: bool = False
+    # If the turn that a tool loop is still in has reasoning, it begins with reasoning.
+    reasoning_opens_tool_loop: bool = False
+    # Since the last user message, the first call of each assistant message has a signature.
+    signed_calls: bool = False
+    # Reasoning that has an id is followed by the text or call that it led to.
+    reasoning_needs_sequel: bool = False
