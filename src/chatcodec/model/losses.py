@@ -55,6 +55,9 @@ _MEANINGS: dict[LossKind, dict[str, str]] = {
         "file-name": "the target has no place for the file's name",
         "media-type": "the target has no place for the media type",
         "reasoning-id": "the target has no place for the reasoning item's id",
+        "timestamp": "the store keeps this time beside the messages, and it is not carried over",
+        "store-field": "the store keeps this column or field beside the messages, and it is not carried over",
+        "expiry": "the target store cannot make the conversation expire",
         "unknown-key": "only the source's dialect understands this key",
     },
     "substitute": {

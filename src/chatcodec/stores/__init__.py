@@ -1,0 +1,1 @@
+"""Places that hold many conversations. They move JSON text and know no message format."""

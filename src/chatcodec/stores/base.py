@@ -1,0 +1,168 @@
+"""What a migration needs from a store, and what a backend provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import islice
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+from msgspec import Struct
+
+from chatcodec.model.errors import ChatcodecError
+from chatcodec.stores.address import Address
+from chatcodec.stores.layout import Layout, Limits
+
+LayoutType = TypeVar("LayoutType", bound=Layout)
+
+CHANGED = "the target changed after it was read"
+
+_BATCH_BYTES = 4 * 2**20
+_BATCH_IDS = 500
+
+
+class StoreError(ChatcodecError):
+    """A store cannot be opened, read or written. The text holds no password and no message text."""
+
+
+class Record(Struct, gc=False):
+    """One conversation as a store holds it."""
+
+    id: str
+    # One JSON document that the codec reads, oldest message first.
+    data: bytes = b"[]"
+    # Where each message has a row, line or document of its own: their keys, to name a bad one.
+    rows: Sequence[Any] = ()
+    # Why it cannot be read, without message text. Only this conversation is rejected.
+    fault: str | None = None
+    # The row, line or document that `fault` is about.
+    fault_row: Any = None
+    # What the store holds beside the messages, as (loss code, name of the column or field).
+    losses: tuple[tuple[str, str], ...] = ()
+    # Two messages have the same place in the store's sequence, so their order is a guess.
+    tied: bool = False
+    # When the store will drop it, in milliseconds since the epoch.
+    expires: int | None = None
+    # The store's own note for telling, on writing, whether the conversation has changed since.
+    version: Any = None
+
+
+class Write(Struct, gc=False):
+    """A new conversation, or messages to add to one."""
+
+    id: str
+    # The whole document as it shall be, for a store that holds one value per conversation.
+    data: bytes
+    # Only the messages to add, for a store that holds them one by one.
+    items: Sequence[bytes]
+    # The conversation as `fetch` gave it, or None if there was none. Write only if that is still so.
+    base: Record | None = None
+    expires: int | None = None
+
+
+def json_array(items: Sequence[bytes]) -> bytes:
+    return b"[" + b",".join(items) + b"]"
+
+
+class Store(ABC):
+    """The conversations of one table, key prefix, collection, folder or file.
+
+    Making one creates and changes nothing; only `write` does. A failure of the store as a whole is a
+    StoreError.
+    """
+
+    # Each message is a value of its own, so `Write.items` is what gets stored.
+    per_message = False
+    # Its documents are lines of JSON Lines, which carry the conversation's id.
+    holds_lines = False
+    keeps_expiry = False
+    # Its table, key prefix or collection is the one that its layout has by default.
+    usual_place = True
+
+    def __init__(self, layout: Layout, label: str, identity: Hashable) -> None:
+        self.layout = layout
+        self.limits: Limits = layout.limits
+        # For people, such as "table message_store". It holds no password.
+        self.label = label
+        # Equal for two stores in the same place, however their addresses are spelled.
+        self.identity = identity
+
+    def overlaps(self, other: "Store") -> bool:
+        """Whether writing one could change what the other reads. A run asks both sides."""
+        return self.identity == other.identity
+
+    @abstractmethod
+    def ids(self) -> Sequence[str]:
+        """The id of every conversation, in a repeatable order."""
+
+    @abstractmethod
+    def fetch(self, ids: Sequence[str]) -> list[Record]:
+        """Those of these conversations that exist now, written ones included, under their stored ids."""
+
+    @abstractmethod
+    def write(self, writes: Sequence[Write]) -> dict[str, str]:
+        """Store each conversation whole or not at all, first creating the place if it is missing.
+
+        Returns the reason for each id that was not written: CHANGED if its `base` is out of date.
+        """
+
+    def scan(self) -> Iterator[Record]:
+        """Every conversation, a few megabytes at a time."""
+        return self.select(self.ids())
+
+    def select(self, ids: Sequence[str]) -> Iterator[Record]:
+        """Like `fetch`, for any number of ids."""
+        waiting, count = iter(ids), 1
+        while batch := list(islice(waiting, count)):
+            records = self.fetch(batch)
+            size = sum([len(record.data) for record in records])
+            count = max(1, min(2 * count, _BATCH_IDS, len(batch) * _BATCH_BYTES // (size + 1)))
+            yield from records
+
+    def count(self) -> int | None:
+        """How many conversations `scan` will give, or None if finding out costs a pass of its own."""
+        return None
+
+    def sample(self) -> Iterator[Record]:
+        """Records for telling layouts apart. Only the first few are taken, and one message each will do."""
+        return self.scan()
+
+    def finish(self) -> None:  # noqa: B027
+        """Make all writes last. Only a store that replaces one whole file has anything to do."""
+
+
+class Backend(ABC, Generic[LayoutType]):
+    """A connection to one address, shared by the stores in it."""
+
+    layout_type: ClassVar[type[Layout]]
+
+    def __init__(self, address: Address, *, writable: bool) -> None:
+        """Unless `writable`, nothing at the address may be created or changed, ever."""
+        self.address = address
+        self.writable = writable
+
+    @abstractmethod
+    def find(self, layouts: Sequence[LayoutType], name: str | None) -> list[Store]:
+        """A store for each existing place and each of these layouts that its structure fits.
+
+        `name` is the table, key prefix or collection, if the user gave one.
+        """
+
+    @abstractmethod
+    def new(self, layout: LayoutType, name: str | None) -> Store:
+        """The store that the first write will create. A StoreError if something else is in its place."""
+
+    def offers(self, layout: LayoutType) -> bool:
+        """Whether a new target at this address may get this layout without being asked to."""
+        return True
+
+    @abstractmethod
+    def contents(self) -> list[str]:
+        """What is at the address, such as "table users (id, name)", for when no layout fits."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release connections and temporary files, also after a failure."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
