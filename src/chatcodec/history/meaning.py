@@ -19,9 +19,9 @@ from chatcodec.history.alignment import Link, align
 from chatcodec.history.normal import Arguments, Json, normal_extras, normal_message, normal_part, normal_tool
 from chatcodec.history.pairing import CallPlace, call_at, pair
 from chatcodec.history.roles import role_of, roles_with_several_speakers
+from chatcodec.history.sequences import History, messages_of
 from chatcodec.model import Conversation, Extra, Message, ToolCall, ToolResult
 
-History = Conversation | Sequence[Message]
 Kind = Literal["content", "metadata"]
 
 
@@ -40,7 +40,7 @@ class Meaning(Struct, frozen=True, gc=False):
 
 
 class Difference(Struct, frozen=True):
-    """One difference. `left` and `right` are the values as compared, so unlike a Loss it holds message text."""
+    """One difference. `left` and `right` are the values compared, so unlike a Loss it holds text."""
 
     # Canonical, such as "$.messages[3].parts[1].text": in the left history, or the right one if "added".
     path: str
@@ -50,10 +50,6 @@ class Difference(Struct, frozen=True):
     right: Any = None
     # Indexes of the message on each side; both None for the conversation's own fields.
     messages: Link = (None, None)
-
-
-def messages_of(history: History) -> Sequence[Message]:
-    return history.messages if isinstance(history, Conversation) else history
 
 
 def meaning(history: History, *, content_only: bool = False) -> list[Meaning]:
@@ -140,9 +136,13 @@ def _message_differences(left: Sequence[Message], right: Sequence[Message]) -> I
         ours, theirs = content[0][a], content[1][b]
         if whole[0][a].said != whole[1][b].said or ours != theirs:
             found += _item_differences(f"{path}.parts", left[a].parts, right[b].parts, normal_part)
+            said = whole[0][a].said, whole[1][b].said
+            if not left[a].name and not right[b].name:
+                # A tool name that was filled in differs only because the call does, which is reported.
+                said = replace(said[0], name=None), replace(said[1], name=None)
             found += _field_differences(
                 path,
-                (whole[0][a].said, whole[1][b].said),
+                said,
                 (replace(ours.said, name=ours.speaker), replace(theirs.said, name=theirs.speaker)),
             )
         # A message put between a call and its result is reported itself; the pair is still the same.
@@ -196,10 +196,10 @@ def _field_differences(path: str, whole: tuple[Any, Any], content: tuple[Any, An
         if field in ("parts", "extras") or field not in right.__struct_fields__:
             continue
         values = getattr(left, field), getattr(right, field)
-        if getattr(content[0], field, None) != getattr(content[1], field, None):
-            yield Difference(f"{path}.{field}", "content", "changed", *map(_plain, values))
-        elif values[0] != values[1]:
-            yield Difference(f"{path}.{field}", "metadata", "changed", *map(_plain, values))
+        if values[0] != values[1]:
+            same_content = getattr(content[0], field, None) == getattr(content[1], field, None)
+            kind = "metadata" if same_content else "content"
+            yield Difference(f"{path}.{field}", kind, "changed", *map(_plain, values))
     yield from _extra_differences(path, left.extras, right.extras)
 
 

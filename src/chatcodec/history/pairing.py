@@ -1,10 +1,12 @@
 """Which result answers which call. Everything that needs to know asks here."""
 
 import hashlib
+from bisect import bisect
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from chatcodec.model import AssistantMessage, Message, ToolCall, ToolResult
@@ -12,6 +14,7 @@ from chatcodec.model import AssistantMessage, Message, ToolCall, ToolResult
 # Where a call stands: the index of its message, and of the part in that message.
 CallPlace = tuple[int, int]
 Key = TypeVar("Key")
+_ANY_ID = "\0"
 
 
 def pair(messages: Sequence[Message]) -> dict[int, CallPlace]:
@@ -66,6 +69,83 @@ def call_at(messages: Sequence[Message], place: CallPlace) -> ToolCall:
     call = messages[place[0]].parts[place[1]]
     assert isinstance(call, ToolCall)
     return call
+
+
+def calls(messages: Sequence[Message]) -> Iterator[tuple[CallPlace, ToolCall]]:
+    for index, message in enumerate(messages):
+        if isinstance(message, AssistantMessage):
+            for position, part in enumerate(message.parts):
+                if type(part) is ToolCall:
+                    yield (index, position), part
+
+
+class Survey(Struct):
+    """Every result and call of a history, sorted by how it pairs. Results are given by index."""
+
+    # The first result of each call.
+    answers: dict[int, CallPlace] = {}
+    # Results that stand before the call they were meant for.
+    early: dict[int, CallPlace] = {}
+    # Results that follow a call of their tool, where only one of the two has an id.
+    unlinked: dict[int, CallPlace] = {}
+    # Further results of a call, each with that call's first result.
+    surplus: dict[int, int] = {}
+    orphans: list[int] = []
+    unanswered: dict[CallPlace, ToolCall] = {}
+
+
+def survey(messages: Sequence[Message]) -> Survey:
+    """Pair a history, and work out what went wrong wherever a result or a call is left over."""
+    found = Survey()
+    first_results: dict[CallPlace, int] = {}
+    for index, place in pair(messages).items():
+        if first_results.setdefault(place, index) == index:
+            found.answers[index] = place
+        else:
+            found.surplus[index] = first_results[place]
+    found.unanswered = {place: call for place, call in calls(messages) if place not in first_results}
+    loose = {
+        index: message
+        for index, message in enumerate(messages)
+        if type(message) is ToolResult and index not in found.answers
+    }
+    if loose and found.unanswered:
+        _find_intended_calls(messages, loose, found)
+    found.orphans = [index for index in loose if index not in found.surplus]
+    return found
+
+
+def _find_intended_calls(messages: Sequence[Message], loose: dict[int, ToolResult], found: Survey) -> None:
+    uses = Counter(call.id for _, call in calls(messages))
+    by_unique_id = {call.id: at for at, call in found.unanswered.items() if call.id and uses[call.id] == 1}
+    # Names repeat, and some servers reuse ids, so these count only in the replies next to a result.
+    nearby: dict[tuple[int, str | None, str | None], list[CallPlace]] = {}
+    for place, call in reversed(found.unanswered.items()):
+        nearby.setdefault((place[0], call.id, None if call.id else call.name), []).append(place)
+        if call.id:
+            nearby.setdefault((place[0], _ANY_ID, call.name), []).append(place)
+
+    def take(places: list[CallPlace]) -> CallPlace | None:
+        while places:
+            if found.unanswered.pop(place := places.pop(), None):
+                return place
+        return None
+
+    turns = [-1, *(at for at, message in enumerate(messages) if isinstance(message, AssistantMessage)), -1]
+    for index, result in list(loose.items()):
+        following = bisect(turns, index, hi=len(turns) - 1)
+        before, after = turns[following - 1], turns[following]
+        call_id, name = result.call_id, result.name
+        if call_id in by_unique_id and (meant := take([by_unique_id[call_id]])):
+            found.early[index] = meant
+        elif meant := take(nearby.get((before, None if call_id else _ANY_ID, name), [])):
+            found.unlinked[index] = meant
+        elif meant := take(nearby.get((after, call_id, None if call_id else name), [])):
+            found.early[index] = meant
+        else:
+            continue
+        del loose[index]
+        found.surplus.pop(index, None)
 
 
 class CallIds:

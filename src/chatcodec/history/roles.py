@@ -23,6 +23,8 @@ ROLES: dict[type, str] = {
     Removal: "removal",
     OpaqueMessage: "opaque",
 }
+# What LangChain calls the roles.
+ALIASES = {"human": "user", "ai": "assistant", "function": "tool", "remove": "removal"}
 
 
 def role_of(message: Message) -> str:
@@ -40,3 +42,8 @@ def roles_with_several_speakers(messages: Sequence[Message]) -> set[str]:
         and type(message) is not ToolResult
         and first.setdefault(role := role_of(message), message.name) != message.name
     }
+
+
+def opening_length(messages: Sequence[Message]) -> int:
+    """How many system messages a history begins with."""
+    return next((at for at, m in enumerate(messages) if type(m) is not SystemMessage), len(messages))

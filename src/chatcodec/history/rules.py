@@ -1,17 +1,40 @@
 """What a target demands of a history, as plain data."""
 
+import re
+import unicodedata
 from typing import Literal
 
 from msgspec import Struct
+
+_ANY = r"\s\S"
 
 
 class Shape(Struct, frozen=True):
     """The form that an id or a name must have. It is never empty."""
 
     # What may stand between the brackets of a regular expression's character class.
-    characters: str = r"\s\S"
+    characters: str = _ANY
     max_length: int | None = None
     prefix: str = ""
+
+    def fits(self, text: str) -> bool:
+        return (
+            0 < len(text) <= (self.max_length or len(text))
+            and text.startswith(self.prefix)
+            and not re.search(f"[^{self.characters}]", text)
+        )
+
+    def fit(self, text: str, suffix: str = "") -> str:
+        """The nearest text of this shape that ends in `suffix`. Letters lose their accents."""
+        letters = [c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c)]
+        text = re.sub(f"[^{self.characters}]", "_", "".join(letters).removeprefix(self.prefix))
+        text = (self.prefix + text)[: self.max_length and self.max_length - len(suffix)] + suffix
+        return re.sub(f"[^{self.characters}]", "0", text)
+
+    def __str__(self) -> str:
+        length = f"1 to {self.max_length}" if self.max_length else "1 or more"
+        characters = "characters" if self.characters == _ANY else f"of [{self.characters}]"
+        return f"{length} {characters}" + (f", starting with {self.prefix}" if self.prefix else "")
 
 
 class Rules(Struct, frozen=True, kw_only=True):
@@ -53,7 +76,7 @@ class Rules(Struct, frozen=True, kw_only=True):
     signatures_from: str | None = None
     # Reasoning without a signature cannot be sent back.
     signed_reasoning: bool = False
-    # If the turn that a tool loop is still in has reasoning, it begins with reasoning.
+    # If the reply that opened the current tool loop has reasoning, that comes first.
     reasoning_opens_tool_loop: bool = False
     # Since the last user message, the first call of each assistant message has a signature.
     signed_calls: bool = False

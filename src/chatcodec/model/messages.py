@@ -49,7 +49,13 @@ class AssistantMessage(BaseMessage, frozen=True, tag="assistant"):
 
 
 class AssistantChunk(AssistantMessage, frozen=True, tag="assistant_chunk"):
-    """A piece of a streamed assistant message."""
+    """A piece of a streamed assistant message. Chunks add with `+`."""
+
+    def __add__(self, other: "AssistantChunk") -> "AssistantChunk":
+        # Imported here because that module builds on this one.
+        from chatcodec.model.chunks import sum_chunks
+
+        return sum_chunks((self, other)) if type(other) is AssistantChunk else NotImplemented
 
 
 class ToolResult(BaseMessage, frozen=True, tag="tool_result"):

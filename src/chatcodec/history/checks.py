@@ -1,0 +1,227 @@
+"""Finding what a provider would reject."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from chatcodec.history.findings import Finding
+from chatcodec.history.pairing import call_at, calls, survey
+from chatcodec.history.roles import ROLES, opening_length
+from chatcodec.history.rules import Rules
+from chatcodec.history.sequences import History, messages_of
+from chatcodec.model import (
+    AssistantChunk,
+    AssistantMessage,
+    Media,
+    Message,
+    Reasoning,
+    SystemMessage,
+    Text,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
+
+Messages = Sequence[Message]
+Findings = Iterator[Finding]
+
+# Java's idea of blank includes the control characters.
+_CONTROLS = "".join(map(chr, range(0x21)))
+
+
+def check(history: History, rules: Rules) -> list[Finding]:
+    """Every finding, in the order of the messages."""
+    messages = messages_of(history)
+    found = [finding for stage in STAGES for finding in stage(messages, rules)]
+    return sorted(found, key=lambda finding: (finding.message, finding.part or 0))
+
+
+def _label(name: str | None, id: str | None) -> str:
+    return " ".join(filter(None, [name and name[:40], id and f"({id[:48]})"])) or "without a name"
+
+
+def _call(call: ToolCall) -> str:
+    return f"call {_label(call.name, call.id)}"
+
+
+def _result(message: Message) -> str:
+    assert isinstance(message, ToolResult)
+    return f"result {_label(message.name, message.call_id)}"
+
+
+def run_heads(messages: Messages) -> list[int]:
+    """For each message, the index of the last one up to it that is no result; -1 if there is none."""
+    head = -1
+    return [head if type(message) is ToolResult else (head := at) for at, message in enumerate(messages)]
+
+
+def _fragments(messages: Messages, _rules: Rules) -> Findings:
+    for index, message in enumerate(messages):
+        if type(message) is AssistantChunk and any(not call.name for call in message.tool_calls):
+            yield Finding("split-call", index, None, "this chunk holds a fragment of a call")
+
+
+def _exchanges(messages: Messages, rules: Rules) -> Findings:
+    found = survey(messages)
+    for index, (owner, _) in found.early.items():
+        detail = f"{_result(messages[index])} stands before its call in message {owner}"
+        yield Finding("result-before-call", index, None, detail)
+    for index, place in found.unlinked.items():
+        detail = f"only one of this result and {_call(call_at(messages, place))} has an id"
+        yield Finding("unlinked-result", index, None, detail)
+    if rules.results_follow_calls:
+        heads = run_heads(messages)
+        for index, (owner, _) in found.answers.items():
+            if heads[index] != owner:
+                detail = f"other messages stand between {_result(messages[index])} and message {owner}"
+                yield Finding("result-apart", index, None, detail)
+    for index in found.orphans:
+        yield Finding("orphan-result", index, None, f"{_result(messages[index])} has no call")
+    for index, first in found.surplus.items():
+        yield Finding("repeated-result", index, None, f"message {first} already answers this call")
+    for (index, position), call in found.unanswered.items():
+        if not (rules.last_call_may_be_unanswered and index == len(messages) - 1):
+            yield Finding("unanswered-call", index, position, f"{_call(call)} has no result")
+
+
+def _calls(messages: Messages, rules: Rules) -> Findings:
+    first_uses: dict[str, int] = {}
+    for place, call in calls(messages):
+        if call.id in first_uses:
+            detail = f"{_call(call)} reuses an id from message {first_uses[call.id]}"
+            yield Finding("repeated-id", *place, detail)
+        elif call.id is not None:
+            first_uses[call.id] = place[0]
+            if rules.call_id and not rules.call_id.fits(call.id):
+                yield Finding("call-id", *place, f"the id of {_call(call)} must be {rules.call_id}")
+        if not call.custom and call.args is None:
+            yield Finding("invalid-arguments", *place, f"the arguments of {_call(call)} are no JSON object")
+        if rules.tool_name and not rules.tool_name.fits(call.name):
+            yield Finding("tool-name", *place, f"the name of {_call(call)} must be {rules.tool_name}")
+
+
+def _labels(messages: Messages, rules: Rules) -> Findings:
+    names, ids = rules.speaker_name, rules.message_id
+    for index, message in enumerate(messages if names or ids else ()):
+        if isinstance(message, (SystemMessage, UserMessage, AssistantMessage)):
+            if names and message.name and not names.fits(message.name):
+                yield Finding("speaker-name", index, None, f"a speaker's name must be {names}")
+            if ids and message.id is not None and not ids.fits(message.id):
+                yield Finding("message-id", index, None, f"a message's id must be {ids}")
+
+
+def _signatures(messages: Messages, rules: Rules) -> Findings:
+    if not (rules.signatures_from or rules.signed_reasoning):
+        return
+    for index, message in enumerate(messages):
+        for position, part in enumerate(message.parts):
+            provider = part.signature and part.signature.provider
+            if provider and rules.signatures_from not in (None, provider):
+                detail = f"{rules.signatures_from} cannot verify a signature from {provider}"
+                yield Finding("foreign-signature", index, position, detail)
+            elif rules.signed_reasoning and type(part) is Reasoning and not part.signature:
+                yield Finding("unsigned-reasoning", index, position, "reasoning needs its signature")
+
+
+def _reasoning_ids(messages: Messages, rules: Rules) -> Findings:
+    for index, message in enumerate(messages if rules.reasoning_id or rules.reasoning_needs_sequel else ()):
+        has_sequel = index + 1 < len(messages) and isinstance(messages[index + 1], AssistantMessage)
+        for position, part in reversed(list(enumerate(message.parts))):
+            if type(part) is not Reasoning:
+                has_sequel = True
+            elif part.id is not None and rules.reasoning_id and not rules.reasoning_id.fits(part.id):
+                yield Finding("reasoning-id", index, position, f"its id must be {rules.reasoning_id}")
+            elif part.id is not None and rules.reasoning_needs_sequel and not has_sequel:
+                yield Finding("dangling-reasoning", index, position, "nothing follows this reasoning")
+
+
+def is_blank(text: str) -> bool:
+    return not text.strip(_CONTROLS).strip()
+
+
+def _content(messages: Messages, rules: Rules) -> Findings:
+    for index, message in enumerate(messages):
+        role = ROLES.get(type(message))
+        if role in rules.needs_parts and not message.parts and not any(e.content for e in message.extras):
+            yield Finding("empty-message", index, None, f"this {role} message has no content")
+        no_media = role and rules.media_roles is not None and role not in rules.media_roles
+        if no_media or role in rules.needs_text:
+            for position, part in enumerate(message.parts):
+                if type(part) is Text and role in rules.needs_text and is_blank(part.text):
+                    yield Finding("blank-text", index, position, "this text is empty or white space")
+                elif no_media and isinstance(part, Media):
+                    yield Finding("misplaced-media", index, position, f"{role} messages hold no {part.kind}")
+
+
+def _lengths(messages: Messages, rules: Rules) -> Findings:
+    if limit := rules.max_result_length:
+        for index, message in enumerate(messages):
+            if type(message) is ToolResult and len(message.text) > limit:
+                yield Finding("long-result", index, None, f"a result holds at most {limit:,} characters")
+    if rules.max_messages and len(messages) > rules.max_messages:
+        detail = f"a history holds at most {rules.max_messages:,} messages"
+        yield Finding("too-many-messages", rules.max_messages, None, detail)
+
+
+def _system_messages(messages: Messages, rules: Rules) -> Findings:
+    if rules.system_position == "anywhere":
+        return
+    for index in range(opening_length(messages), len(messages)):
+        if type(messages[index]) is SystemMessage and not (
+            type(messages[index - 1]) in (UserMessage, ToolResult)
+            and (index + 1 == len(messages) or isinstance(messages[index + 1], AssistantMessage))
+        ):
+            detail = "a later system message must follow a user turn and precede the reply"
+            yield Finding("misplaced-system", index, None, detail)
+
+
+def _opening(messages: Messages, rules: Rules) -> Findings:
+    for index, message in enumerate(messages if rules.user_before_calls else ()):
+        if type(message) is UserMessage:
+            return
+        if isinstance(message, AssistantMessage) and message.tool_calls:
+            yield Finding("opening-call", index, None, "no user message comes before this call")
+            return
+
+
+def _last_turn(messages: Messages, rules: Rules) -> Findings:
+    start = len(messages)
+    while start and type(messages[start - 1]) is not UserMessage:
+        start -= 1
+    replies = [at for at in range(start, len(messages)) if isinstance(messages[at], AssistantMessage)]
+    if not replies:
+        return
+    if rules.reasoning_opens_tool_loop and type(messages[-1]) is ToolResult:
+        kinds = list(map(type, messages[replies[0]].parts))
+        if Reasoning in kinds and kinds[0] is not Reasoning:
+            detail = "the turn of an open tool loop must begin with its reasoning"
+            yield Finding("late-reasoning", replies[0], kinds.index(Reasoning), detail)
+    for index in replies if rules.signed_calls else ():
+        for position, part in enumerate(messages[index].parts):
+            if type(part) is ToolCall:
+                if not part.signature:
+                    yield Finding("unsigned-call", index, position, f"{_call(part)} has no signature")
+                break
+
+
+def _prefill(messages: Messages, rules: Rules) -> Findings:
+    if rules.trimmed_prefill and messages and isinstance(last := messages[-1], AssistantMessage):
+        part = last.parts[-1] if last.parts else None
+        if type(part) is Text and part.text[-1:].isspace():
+            detail = "a last assistant message cannot end in white space"
+            yield Finding("prefill-whitespace", len(messages) - 1, len(last.parts) - 1, detail)
+
+
+# `repair` mends one stage's findings before it looks for the next one's.
+STAGES: tuple[Callable[[Messages, Rules], Findings], ...] = (
+    _fragments,
+    _exchanges,
+    _calls,
+    _labels,
+    _signatures,
+    _content,
+    _reasoning_ids,
+    _system_messages,
+    _opening,
+    _lengths,
+    _last_turn,
+    _prefill,
+)
