@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from chatcodec.cli.status import one_line_errors
+from chatcodec.cli.status import one_line_errors, unwinding_when_terminated
 
 # Each module holds a click command under the command's own name.
 COMMANDS = {
@@ -30,7 +30,7 @@ class _Commands(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with one_line_errors():
+        with one_line_errors(), unwinding_when_terminated():
             return super().invoke(ctx)
 
 

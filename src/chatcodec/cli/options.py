@@ -1,6 +1,9 @@
 """Options that several commands share. Each is a decorator, named after the parameter that it fills."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -13,6 +16,7 @@ def _split_codes(_context: click.Context, _option: click.Parameter, values: tupl
     return "all" if "all" in codes else codes
 
 
+input = click.argument("input", type=INPUT, default="-")
 to = click.option("--to", required=True, metavar="DIALECT", help="Dialect to write, as NAME or NAME@VARIANT.")
 source = click.option(
     "--from", "source", metavar="DIALECT", help="Dialect to read.  [default: detected per conversation]"
@@ -42,3 +46,38 @@ order = click.option(
     type=click.Choice(["oldest-first", "newest-first"]),
     help="How a Redis export lists its messages, where its keys do not say.",
 )
+lines = click.option(
+    "--lines", is_flag=True, help="The input is JSON Lines, though it may have one line and no such name."
+)
+
+_EDITS = [
+    click.option("--apply-removals", is_flag=True, help="Apply pending removals, as LangGraph would."),
+    click.option("--merge-chunks", is_flag=True, help="Sum each run of stream chunks into one message."),
+    click.option(
+        "--keep-last",
+        type=click.IntRange(min=0),
+        metavar="N",
+        help="Keep the system message and the last N others, never parting a call from its results.",
+    ),
+    click.option("--upgrade", is_flag=True, help="Give legacy calls ids and write today's spellings."),
+    click.option("--repair", is_flag=True, help="Mend what the target would reject, and list each change."),
+]
+
+
+def edits(command: Callable[..., None]) -> Callable[..., None]:
+    """The editing options, handed to a command that also takes `to` as one `edits: Edits | None`."""
+
+    @wraps(command)
+    def with_edits(**given: Any) -> None:
+        names = ("apply_removals", "merge_chunks", "keep_last", "upgrade", "repair")
+        asked = {name: given.pop(name) for name in names}
+        if all(value is None or value is False for value in asked.values()):
+            command(**given, edits=None)
+        else:
+            from chatcodec.edits import Edits
+
+            command(**given, edits=Edits(**asked, target=given["to"]))
+
+    for option in reversed(_EDITS):
+        option(with_edits)
+    return with_edits

@@ -18,3 +18,9 @@ def say_losses(counts: Mapping[str, int]) -> None:
     for code in sorted(counts, key=lambda code: (_GRAVEST_FIRST.index(LOSS_CODES[code][0]), code)):
         kind, meaning = LOSS_CODES[code]
         say(f"  {counts[code]:>{count_width},}  {code:<{code_width}}  {kind:<{kind_width}}  {meaning}")
+
+
+def say_changes(counts: Mapping[str, int]) -> None:
+    """One line for what the editing options did."""
+    if counts:
+        say("changed on request: " + ", ".join(f"{counts[code]:,} {code}" for code in sorted(counts)))

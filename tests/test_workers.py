@@ -1,0 +1,89 @@
+import multiprocessing
+import os
+import signal
+import time
+from contextlib import closing
+from itertools import count, islice
+
+import pytest
+
+from chatcodec.workers import WorkerError, ordered_map
+
+
+def process_id(_):
+    return os.getpid()
+
+
+def slow_at_first(number):
+    time.sleep(0.1 if number == 0 else 0)
+    return number
+
+
+def fail_at_seven(number):
+    if number == 7:
+        raise ValueError("seven")
+    return number
+
+
+def die_at_seven(number):
+    if number == 7:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return number
+
+
+def break_off_at(end):
+    yield from range(end)
+    raise ValueError("cut short")
+
+
+def until_error(outputs):
+    seen = []
+    with pytest.raises(ValueError) as raised:
+        for output in outputs:
+            seen.append(output)
+    return seen, str(raised.value)
+
+
+@pytest.mark.parametrize("jobs", [1, 2, 3])
+def test_order_is_kept_behind_a_slow_item(jobs):
+    assert list(ordered_map(slow_at_first, range(40), jobs)) == list(range(40))
+
+
+def test_few_items_start_no_workers():
+    assert set(ordered_map(process_id, range(4), 2)) == {os.getpid()}
+
+
+def test_many_items_use_every_worker():
+    used = set(ordered_map(process_id, range(20), 3))
+    assert len(used) == 3
+    assert os.getpid() not in used
+
+
+def test_items_larger_than_a_pipe_pass_both_ways():
+    items = [bytes([number]) * 2**21 for number in range(6)]
+    assert list(ordered_map(bytes, items, 2)) == items
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_an_error_of_the_function_comes_in_its_turn(jobs):
+    assert until_error(ordered_map(fail_at_seven, range(20), jobs)) == (list(range(7)), "seven")
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("end", [2, 9])
+def test_an_error_of_the_items_comes_in_its_turn(jobs, end):
+    assert until_error(ordered_map(int, break_off_at(end), jobs)) == (list(range(end)), "cut short")
+
+
+def test_a_dead_worker_ends_the_run_and_the_others():
+    with pytest.raises(WorkerError, match="killed by signal 9"):
+        list(ordered_map(die_at_seven, count(), 2))
+    assert multiprocessing.active_children() == []
+
+
+def test_reading_stays_close_behind_a_slow_item_and_closing_ends_the_workers():
+    items = count()
+    with closing(ordered_map(slow_at_first, items, 2)) as outputs:
+        assert list(islice(outputs, 1)) == [0]
+    assert next(items) < 12
+    assert multiprocessing.active_children() == []
