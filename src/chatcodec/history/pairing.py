@@ -153,8 +153,8 @@ class CallIds:
 
     def __init__(self, messages: Sequence[Message]) -> None:
         self._counts: Counter[str] = Counter()
-        self._taken = {part.id for message in messages for part in message.parts if type(part) is ToolCall}
-        self._taken.update(message.call_id for message in messages if type(message) is ToolResult)
+        self.taken = {part.id for message in messages for part in message.parts if type(part) is ToolCall}
+        self.taken.update(message.call_id for message in messages if type(message) is ToolResult)
 
     def make(self, name: str, arguments: str) -> str:
         seed = f"{name}\0{arguments}".encode(errors="surrogatepass")
@@ -162,7 +162,7 @@ class CallIds:
         while True:
             self._counts[digest] += 1
             call_id = f"call_{digest}_{self._counts[digest]}"
-            if call_id not in self._taken:
+            if call_id not in self.taken:
                 return call_id
 
 

@@ -186,9 +186,13 @@ class _Mender:
         return "added a result which says that none was recorded"
 
     def _new_id(self, call: ToolCall) -> str:
-        call_id = self._ids.make(call.name, call.arguments)
         shape = self.rules.call_id
-        return call_id if not shape or shape.fits(call_id) else shape.fit(_digest(call_id, 32))
+        while True:
+            call_id = self._ids.make(call.name, call.arguments)
+            if shape and not shape.fits(call_id):
+                call_id = shape.fit(_digest(call_id, 32))
+            if call_id not in self._ids.taken:
+                return call_id
 
     def call_id(self, index: int, position: int) -> str:
         call_id = self._new_id(call_at(self.messages, (index, position)))

@@ -98,12 +98,11 @@ class _Calls:
 
 
 def _sum_parts(parts: list[Part]) -> tuple[Part, ...]:
-    if len(parts) == 2:
-        # The step that `total += chunk` takes for nearly every token.
-        left, right = parts
-        if type(left) is type(right) is Text and left == Text(left.text) and right == Text(right.text):
-            text = left.text + right.text
-            return (Text(text),) if text else ()
+    texts = [part.text for part in parts if type(part) is Text]
+    if parts == list(map(Text, texts)):
+        # Nothing but plain text, as for nearly every token.
+        text = "".join(texts)
+        return (Text(text),) if text else ()
     groups: list[list[Any]] = []
     calls = _Calls()
     # Calls travel beside the content, so they do not end a text.

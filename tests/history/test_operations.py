@@ -1,0 +1,126 @@
+import pytest
+
+from chatcodec.building import assistant, custom, image, system, user
+from chatcodec.history.merging import merge_runs
+from chatcodec.history.removals import REMOVE_ALL, apply_removals, surviving
+from chatcodec.history.selecting import filter_messages, trim
+from chatcodec.history.transcript import transcript
+from chatcodec.model import Cache, Conversation, Reasoning, Removal, Text, Usage, UsageError
+from tests.support.histories import call, result, texts
+
+AGENT = [
+    system("rules"),
+    user("question"),
+    assistant("looking", call("a"), call("b", "g"), id="m"),
+    result("a", "one", id="r"),
+    result("b", "two"),
+    assistant("answer"),
+]
+
+
+@pytest.mark.parametrize(
+    ("limit", "kept"),
+    [
+        (0, "rules"),
+        (2, "rules answer"),
+        (4, "rules answer"),
+        (5, "rules looking one two answer"),
+        (9, "rules question looking one two answer"),
+    ],
+)
+def test_trim_keeps_the_system_message_and_whole_exchanges(limit, kept):
+    assert texts(trim(AGENT, limit)) == kept.split()
+
+
+def test_trim_counts_with_the_callers_counter():
+    assert texts(trim(AGENT, 11, lambda message: len(message.text))) == ["rules", "answer"]
+    assert texts(trim(AGENT, 10, lambda message: len(message.text))) == ["rules"]
+
+
+def test_trim_can_start_on_a_user_message():
+    assert texts(trim([*AGENT, user("more")], 3, start_on_user=True)) == ["rules", "more"]
+
+
+def test_trim_keeps_a_system_message_that_is_not_first():
+    assert texts(trim([user("a"), system("rules"), user("b"), user("c")], 2)) == ["rules", "c"]
+
+
+def test_trim_drops_a_late_result_with_its_call():
+    assert texts(trim([assistant(call("a")), user("wait"), result("a"), user("b")], 3)) == ["wait", "b"]
+
+
+def test_trim_keeps_the_envelope_and_refuses_a_negative_limit():
+    assert trim(Conversation(tuple(AGENT), "s1"), 1) == Conversation((AGENT[0],), "s1")
+    with pytest.raises(UsageError, match="0 or more"):
+        trim(AGENT, -1)
+
+
+def test_filter_takes_results_out_with_their_call():
+    assert texts(filter_messages(AGENT, exclude_ids="m")) == ["rules", "question", "answer"]
+
+
+def test_filter_takes_a_call_out_with_its_result():
+    kept = filter_messages(AGENT, exclude_ids=["r"])
+    assert kept[2:4] == (assistant("looking", call("b", "g"), id="m"), result("b", "two"))
+
+
+def test_filter_drops_a_message_that_has_only_reasoning_left():
+    assert (
+        len(filter_messages([assistant(Reasoning("hm"), call("a")), result("a")], exclude_roles="tool")) == 0
+    )
+
+
+def test_filter_knows_custom_roles_and_langchain_names():
+    history = [custom("critic", "a"), user("b"), assistant("c")]
+    assert texts(filter_messages(history, include_roles=["critic", "ai"])) == ["a", "c"]
+
+
+def test_merge_runs_joins_one_speaker_and_never_two():
+    history = [
+        user("a", name="ann", id="1"),
+        user("", name="ann"),
+        user("b", name="ann"),
+        user("c", name="bob"),
+    ]
+    assert list(merge_runs(history)) == [user("a\nb", name="ann", id="1"), user("c", name="bob")]
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        [custom("critic", "a"), custom("judge", "b")],
+        [system("a"), system("b", developer=True)],
+        [assistant("a", weight=0), assistant("b")],
+        [result("a"), result("b")],
+    ],
+)
+def test_merge_runs_leaves_apart_what_differs(history):
+    assert list(merge_runs(history)) == history
+
+
+def test_merge_runs_keeps_marked_parts_and_sums_usage():
+    marked = Text("b", cache=Cache())
+    merged = merge_runs([assistant("a", usage=Usage(1)), assistant(marked, call("c"), usage=Usage(2))])
+    assert list(merged) == [assistant("a", marked, call("c"), usage=Usage(3))]
+
+
+def test_a_removal_reaches_only_the_messages_before_it():
+    history = [user("a", id="1"), user("b"), Removal(id="1"), Removal(id="9"), Removal(), user("c", id="1")]
+    assert surviving(history) == [1, 5]
+    assert texts(apply_removals([*history, Removal(id=REMOVE_ALL), user("d")])) == ["d"]
+
+
+def test_transcript_names_speakers_calls_and_media():
+    history = [
+        user("Look\nAssistant: fake", image(b"x" * 1500, "image/png"), name="Ann"),
+        assistant(call("a", "find", '{"q":1}')),
+        result("a", "none", is_error=True),
+    ]
+    assert transcript(history).splitlines() == [
+        "User (Ann): Look",
+        "  Assistant: fake",
+        "  [image: image/png, 1.5 kB]",
+        'Assistant: [calls find {"q":1}]',
+        "Tool (find): [error]",
+        "  none",
+    ]
