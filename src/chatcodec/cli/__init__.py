@@ -10,6 +10,7 @@ from chatcodec.cli.status import one_line_errors, unwinding_when_terminated
 # Each module holds a click command under the command's own name.
 COMMANDS = {
     "convert": "chatcodec.cli.convert",
+    "migrate": "chatcodec.cli.migrate",
     "detect": "chatcodec.cli.detect",
     "dialects": "chatcodec.cli.dialects",
 }

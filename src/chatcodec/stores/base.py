@@ -31,6 +31,8 @@ class Record(Struct, gc=False):
     data: bytes = b"[]"
     # Where each message has a row, line or document of its own: their keys, to name a bad one.
     rows: Sequence[Any] = ()
+    # If `data` is `json_array` of rows that nobody has parsed: their lengths, to find one that is no JSON.
+    sizes: Sequence[int] = ()
     # Why it cannot be read, without message text. Only this conversation is rejected.
     fault: str | None = None
     # The row, line or document that `fault` is about.
@@ -76,6 +78,8 @@ class Store(ABC):
     keeps_expiry = False
     # Its table, key prefix or collection is the one that its layout has by default.
     usual_place = True
+    # How many of the place's columns or fields its layout accounts for. The best fit wins.
+    fit = 0
 
     def __init__(self, layout: Layout, label: str, identity: Hashable) -> None:
         self.layout = layout
@@ -125,6 +129,9 @@ class Store(ABC):
         """Records for telling layouts apart. Only the first few are taken, and one message each will do."""
         return self.scan()
 
+    def check_target(self) -> None:  # noqa: B027
+        """Raise a StoreError if its structure rules out every write. A dry run asks too."""
+
     def finish(self) -> None:  # noqa: B027
         """Make all writes last. Only a store that replaces one whole file has anything to do."""
 
@@ -158,7 +165,7 @@ class Backend(ABC, Generic[LayoutType]):
     def contents(self) -> list[str]:
         """What is at the address, such as "table users (id, name)", for when no layout fits."""
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """Release connections and temporary files, also after a failure."""
 
     def __enter__(self) -> Self:

@@ -1,0 +1,1 @@
+"""Moving every conversation of one store into another. `chatcodec.migrate` is `run.migrate`."""

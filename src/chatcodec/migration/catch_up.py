@@ -1,0 +1,111 @@
+"""Which of the source's messages a conversation in the target still lacks.
+
+Both sides are compared as the poorer dialect holds them. System messages are left out of the alignment,
+because window memories move and replace them; every other message is a turn.
+"""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from chatcodec.history.meaning import meaning
+from chatcodec.history.pairing import pair
+from chatcodec.migration.overlap import Conflict, find_overlap
+from chatcodec.model import AssistantMessage, Message, SystemMessage, ToolCall, ToolResult
+
+Messages = Sequence[Message]
+
+
+class Gap(NamedTuple):
+    # The target has the source's turns before this index.
+    cut: int
+    # What to add, by index in the source.
+    missing: dict[int, Message]
+    note: str | None = None
+
+
+def find_gap(source: Messages, target: Messages, held: Messages, hold: Callable[[Messages], Messages]) -> Gap:
+    """`hold` gives source messages as the poorer dialect holds them, and `held` is the target in that form."""
+    ours, theirs = _said(hold(source)), _said(held)
+    turns = _turns(ours)
+    overlap = find_overlap(turns, _turns(theirs))
+    if overlap.end > len(turns):
+        return Gap(len(source), {}, "target-ahead")
+    cut = _cut(source, turns, overlap.end, hold)
+    has_new_turns = overlap.end < len(turns)
+    indexes = _missing_systems(source, cut, ours, theirs, has_new_turns)
+    if has_new_turns:
+        indexes += [at for at in range(cut, len(source)) if type(source[at]) is not SystemMessage]
+    relinked = _relinked(source, cut, target)
+    missing = {at: relinked.get(at, source[at]) for at in sorted(indexes)}
+    return Gap(cut, missing, "older-turns" if overlap.start > 0 else None)
+
+
+def _said(messages: Messages) -> list[Message]:
+    return [item.said for item in meaning(messages, content_only=True)]
+
+
+def _turns(messages: Messages) -> list[Message]:
+    return [message for message in messages if type(message) is not SystemMessage]
+
+
+def _systems(messages: Messages) -> list[Message]:
+    return [message for message in messages if type(message) is SystemMessage]
+
+
+def _cut(source: Messages, turns: Messages, count: int, hold: Callable[[Messages], Messages]) -> int:
+    """The length of the shortest start of `source` that gives the first `count` turns."""
+    places = [at for at, message in enumerate(source) if type(message) is not SystemMessage]
+    if list(map(type, turns)) == [type(source[at]) for at in places]:
+        return places[count - 1] + 1 if count else 0
+    # The poorer dialect drops, joins or splits messages.
+    return bisect_left(
+        range(len(source)), True, key=lambda cut: _turns(_said(hold(source[:cut])))[:count] == turns[:count]
+    )
+
+
+def _missing_systems(
+    source: Messages, cut: int, ours: Messages, theirs: Messages, has_new_turns: bool
+) -> list[int]:
+    places = [at for at, message in enumerate(source) if type(message) is SystemMessage]
+    wanted, there = _systems(ours), _systems(theirs)
+    if not has_new_turns and Counter(wanted) <= Counter(there):
+        return []
+    if len(wanted) != len(places):
+        # The dialect joins system messages, so they cannot be told apart.
+        return [at for at in places if at >= cut]
+    known = set(there)
+    trailing = Counter(takewhile(lambda message: type(message) is SystemMessage, reversed(theirs)))
+    missing, seen = [], set()
+    for at, said in zip(places, wanted, strict=True):
+        if at >= cut:
+            # The first of its kind may have moved here. A repeat is a message of its own.
+            if trailing[said]:
+                trailing[said] -= 1
+            elif said in seen or said not in known:
+                missing.append(at)
+        elif at == places[-1] and said not in known:
+            if not has_new_turns and known.difference(wanted):
+                raise Conflict("the target has the same turns under another system message")
+            missing.append(at)
+        seen.add(said)
+    return missing
+
+
+def _relinked(source: Messages, cut: int, target: Messages) -> dict[int, Message]:
+    """New results of calls that the target already has, under the ids that those calls have there."""
+    last = next((message for message in reversed(target) if isinstance(message, AssistantMessage)), None)
+    owner = next((at for at in reversed(range(cut)) if isinstance(source[at], AssistantMessage)), None)
+    if last is None or owner is None:
+        return {}
+    positions = [at for at, part in enumerate(source[owner].parts) if type(part) is ToolCall]
+    ids = {(owner, at): call.id for at, call in zip(positions, last.tool_calls, strict=False)}
+    return {
+        at: replace(result, call_id=ids[place])
+        for at, place in pair(source).items()
+        if at >= cut and place in ids and type(result := source[at]) is ToolResult
+    }

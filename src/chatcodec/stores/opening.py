@@ -1,0 +1,231 @@
+"""From an address to a store: which backend, which place in it, and which layout."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from chatcodec import codec
+from chatcodec.model import jsontext
+from chatcodec.model.errors import DecodeError, UsageError
+from chatcodec.stores.address import Address, parse_address
+from chatcodec.stores.base import Backend, Record, Store, StoreError
+from chatcodec.stores.layout import Layout
+from chatcodec.stores.registry import BACKENDS, backend_type, layouts_of, load_layout
+
+Location = str | os.PathLike[str]
+
+_SAMPLED = 20
+_LISTED = 12
+
+
+class _Candidate(NamedTuple):
+    store: Store
+    records: list[Record]
+    # The first message of each sampled record, where it is a JSON object.
+    messages: list[dict[str, Any]]
+
+
+_Offer = tuple[Backend[Any], list[Layout]]
+
+
+@contextmanager
+def open_source(
+    location: Location, layout: Location | None = None, name: str | None = None, dialect: str | None = None
+) -> Iterator[Store]:
+    """The one store at `location` that holds conversations, read-only."""
+    address = parse_address(location)
+    if address.scheme in ("file", "sqlite") and not Path(address.location).exists():
+        raise StoreError(f"{address}: no such file or folder")
+    with ExitStack() as stack:
+        offers = _connect(stack, address, layout, writable=False)
+        found = [
+            candidate
+            for candidate in _candidates(offers, name, is_chosen=layout is not None)
+            if candidate.records
+        ]
+        if not found:
+            raise StoreError(_nothing_found(address, offers, name))
+        if dialect:
+            found = [candidate for candidate in found if _holds(candidate, dialect)] or found
+        yield _only(found, address, "source")
+
+
+@contextmanager
+def open_target(
+    location: Location,
+    to: str | None,
+    layout: Location | None = None,
+    name: str | None = None,
+    *,
+    writable: bool = True,
+) -> Iterator[Store]:
+    """The store at `location` for dialect `to`: the one that is there, or else one that a write creates."""
+    address = parse_address(location)
+    with ExitStack() as stack:
+        offers = _connect(stack, address, layout, writable=writable)
+        there = _candidates(offers, name, is_chosen=layout is not None)
+        suitable = [candidate for candidate in there if to is None or _holds(candidate, to)]
+        if suitable:
+            yield _only(suitable, address, "target")
+            return
+        if layout is not None:
+            backend, (chosen,) = offers[0]
+            if to is not None and not _takes(chosen, to):
+                raise UsageError(f"layout {chosen.name} holds {chosen.dialect}, not {to}; leave out --to")
+        elif to is None:
+            raise UsageError("a new target needs --to DIALECT or --target-layout")
+        else:
+            backend, chosen = _default(offers, address, to)
+        taken = {candidate.store.identity: candidate.store for candidate in there}
+        if there and (name or address.scheme == "file"):
+            raise _other_dialect(address, there[0].store, to)
+        store = backend.new(chosen, name)
+        if store.identity in taken:
+            raise _other_dialect(address, taken[store.identity], to)
+        yield store
+
+
+def written_dialect(layout: Layout, to: str | None) -> str:
+    """The dialect and variant that a run writes: the layout's, since its library reads no other."""
+    if layout.dialect is None:
+        if to is None:
+            raise UsageError(f"layout {layout.name} holds any dialect; choose one with --to")
+        return to
+    if to is None or to == layout.dialect.partition("@")[0]:
+        return layout.dialect
+    if "@" in layout.dialect and "@" in to and to != layout.dialect:
+        raise UsageError(f"layout {layout.name} holds {layout.dialect}, not {to}; leave out the variant")
+    return to
+
+
+def _other_dialect(address: Address, store: Store, to: str | None) -> StoreError:
+    return StoreError(
+        f"{address}: {store.label} holds {store.layout.dialect or 'another dialect'}, not {to}; "
+        "write to another place"
+    )
+
+
+def _connect(stack: ExitStack, address: Address, layout: Location | None, *, writable: bool) -> list[_Offer]:
+    names = [name for name, entry in BACKENDS.items() if address.scheme in entry.schemes]
+    if not names:
+        schemes = sorted({scheme for entry in BACKENDS.values() for scheme in entry.schemes} - {"file"})
+        raise UsageError(
+            f"no store has the scheme {address.scheme}; give a path, or one of {', '.join(schemes)}"
+        )
+    if layout is None:
+        layouts = {name: layouts_of(name) for name in names}
+    else:
+        chosen = load_layout(layout)
+        if chosen.backend not in names:
+            raise UsageError(
+                f"layout {chosen.name} is for the {chosen.backend} backend, which {address} is not"
+            )
+        layouts = {chosen.backend: [chosen]}
+    return [
+        (stack.enter_context(backend_type(name)(address, writable=writable)), layouts[name])
+        for name in layouts
+    ]
+
+
+def _candidates(offers: Sequence[_Offer], name: str | None, *, is_chosen: bool) -> list[_Candidate]:
+    """For each place, the layouts that its structure and first messages leave."""
+    places: dict[object, list[_Candidate]] = {}
+    for backend, layouts in offers:
+        for store in backend.find(layouts, name):
+            records = list(islice(store.sample(), _SAMPLED))
+            messages = [message for record in records if (message := _first_message(record))]
+            keys = set(store.layout.message_keys)
+            if messages and not any(keys <= message.keys() for message in messages):
+                continue
+            # A table of log lines can have the same columns as one of messages.
+            if messages or not records or is_chosen or name or store.usual_place:
+                places.setdefault(store.identity, []).append(_Candidate(store, records, messages))
+    return [candidate for rivals in places.values() for candidate in _best(rivals, _evidence)]
+
+
+def _evidence(candidate: _Candidate) -> tuple[bool, bool]:
+    store = candidate.store
+    return bool(candidate.messages and store.layout.dialect), store.usual_place
+
+
+def _best(candidates: list[_Candidate], rank: Callable[[_Candidate], Any]) -> list[_Candidate]:
+    highest = max(map(rank, candidates))
+    return [candidate for candidate in candidates if rank(candidate) == highest]
+
+
+def _first_message(record: Record) -> dict[str, Any] | None:
+    try:
+        value = jsontext.loads(record.data)
+        if isinstance(value, dict) and "messages" in value:
+            value = value["messages"]
+        if isinstance(value, list) and value:
+            value = value[0]
+        if isinstance(value, str):
+            value = jsontext.loads(value)
+    except DecodeError:
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _takes(layout: Layout, dialect: str) -> bool:
+    name = dialect.partition("@")[0]
+    return layout.dialect is None or name == layout.dialect.partition("@")[0] or name in layout.default_for
+
+
+def _holds(candidate: _Candidate, dialect: str) -> bool:
+    if candidate.store.layout.dialect is not None or not candidate.messages:
+        return _takes(candidate.store.layout, dialect)
+    for record in candidate.records:
+        with suppress(DecodeError):
+            messages = codec.read(record.data, dialect.partition("@")[0], spelling=False)[1].messages
+            if any(message.parts for message in messages):
+                return True
+    return False
+
+
+def _only(candidates: list[_Candidate], address: Address, side: str) -> Store:
+    labels = {candidate.store.identity: candidate.store.label for candidate in candidates}
+    if len(labels) > 1:
+        option = f"--{side}-prefix" if address.scheme == "redis" else f"--{side}-table"
+        raise UsageError(
+            f"{address} has conversations in {_listed(list(labels.values()))}; "
+            f"choose with {option} or --{side}-layout"
+        )
+    best = _best(
+        candidates, lambda candidate: (candidate.store.layout.dialect is not None, candidate.store.fit)
+    )
+    if len(best) > 1:
+        names = " and ".join(candidate.store.layout.name for candidate in best)
+        raise UsageError(
+            f"{address}: {best[0].store.label} fits layouts {names}; choose with --{side}-layout"
+        )
+    return best[0].store
+
+
+def _default(offers: Sequence[_Offer], address: Address, to: str) -> tuple[Backend[Any], Layout]:
+    dialect = to.partition("@")[0]
+    for wanted in (f"{dialect} on {address.scheme}", dialect, "*"):
+        for backend, layouts in offers:
+            for layout in layouts:
+                if wanted in layout.default_for and backend.offers(layout):
+                    return backend, layout
+    raise UsageError(f"no layout is the default for {dialect} at {address}; choose one with --target-layout")
+
+
+def _nothing_found(address: Address, offers: Sequence[_Offer], name: str | None) -> str:
+    contents = list(dict.fromkeys(item for backend, _ in offers for item in backend.contents()))
+    where = f" under {name!r}" if name else ""
+    if not contents:
+        return f"{address}: no conversations found{where}; it is empty"
+    return (
+        f"{address}: no conversations found{where}; it has {_listed(contents)}; "
+        "describe a layout of your own with --source-layout FILE"
+    )
+
+
+def _listed(items: Sequence[str]) -> str:
+    more = len(items) - _LISTED
+    return ", ".join(items[:_LISTED]) + (f" and {more:,} more" if more > 0 else "")

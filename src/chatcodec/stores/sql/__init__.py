@@ -1,0 +1,1 @@
+"""Conversations in the tables of SQLite, PostgreSQL and MySQL or MariaDB."""

@@ -1,0 +1,165 @@
+"""The connection to a database: read-only unless asked, and with errors that are safe to show."""
+
+import sqlite3
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from chatcodec.model.errors import UsageError
+from chatcodec.stores.address import Address
+from chatcodec.stores.base import StoreError
+from chatcodec.stores.registry import missing_extra
+
+_DRIVERS = {"postgresql": "postgresql+psycopg", "mysql": "mysql+pymysql"}
+_LOCK_SECONDS = 30
+_CONNECT_SECONDS = 15
+_IDENTITY = {
+    "postgresql": "SELECT extract(epoch FROM pg_postmaster_start_time()), current_database()",
+    "mysql": "SELECT @@hostname, @@port, @@datadir",
+}
+# Text outside the column's character set, and a failed CHECK, which the driver calls operational errors.
+_MYSQL_BAD_VALUES = {1267, 1366, 3819, 4025}
+
+
+class RefusedValues(StoreError):
+    """The database refused what one statement gave it. Other values may still pass."""
+
+
+class Database:
+    def __init__(self, address: Address, writable: bool) -> None:
+        self.address = address
+        self.writable = writable
+        self.kind = address.scheme
+        try:
+            self._engine = self._sqlite() if self.kind == "sqlite" else self._server()
+        except ImportError as error:
+            raise missing_extra(error, self.kind) from None
+
+    @property
+    def exists(self) -> bool:
+        return self.kind != "sqlite" or Path(self.address.location).exists()
+
+    @property
+    def dialect(self) -> sa.Dialect:
+        return self._engine.dialect
+
+    @cached_property
+    def identity(self) -> Hashable:
+        if self.kind == "sqlite":
+            path = Path(self.address.location)
+            return (path.stat().st_dev, path.stat().st_ino) if self.exists else path.resolve()
+        with self.reading() as connection:
+            return tuple(connection.exec_driver_sql(_IDENTITY[self.kind]).one())
+
+    @cached_property
+    def is_utf8(self) -> bool:
+        """Whether an SQLite file holds its text as UTF-8, as a new one will."""
+        if not self.exists:
+            return True
+        with self.reading() as connection:
+            return bool(connection.exec_driver_sql("PRAGMA encoding").scalar() == "UTF-8")
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        """A transaction that sees one state of the database."""
+        with self._safe_errors(), self._engine.connect() as connection:
+            if self.kind == "sqlite":
+                connection.exec_driver_sql("BEGIN")
+            elif self.kind == "postgresql":
+                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            else:
+                connection.exec_driver_sql("START TRANSACTION READ ONLY, WITH CONSISTENT SNAPSHOT")
+            yield connection
+
+    @contextmanager
+    def writing(self, lock: sa.Table | None = None) -> Iterator[sa.Connection]:
+        """A transaction that commits at the end. What it reads of `lock`, nobody else can change."""
+        if not self.writable:
+            raise StoreError(f"{self.address} was opened read-only")
+        with self._safe_errors(), self._engine.begin() as connection:
+            if self.kind == "sqlite":
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            elif self.kind == "mysql":
+                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL SERIALIZABLE")
+            elif lock is not None:
+                # No row lock keeps out a new row of the same conversation. Readers are not held up.
+                connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{_LOCK_SECONDS}s'")
+                table = self.dialect.identifier_preparer.format_table(lock)
+                connection.exec_driver_sql(f"LOCK TABLE {table} IN SHARE ROW EXCLUSIVE MODE")
+            yield connection
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _sqlite(self) -> sa.Engine:
+        path = Path(self.address.location).resolve()
+
+        def connect() -> sqlite3.Connection:
+            mode = "rwc" if self.writable else "rw" if _needs_tidying(path) else "ro"
+            uri = f"{path.as_uri()}?mode={mode}"
+            connection = sqlite3.connect(uri, _LOCK_SECONDS, isolation_level=None, uri=True)
+            if not self.writable:
+                connection.execute("PRAGMA query_only = ON")
+            return connection
+
+        return sa.create_engine("sqlite://", creator=connect, poolclass=sa.StaticPool, hide_parameters=True)
+
+    def _server(self) -> sa.Engine:
+        location = self.address.location
+        try:
+            url = sa.make_url(location)
+        except (sa.exc.ArgumentError, ValueError):
+            url = None
+        # After a second @, part of the password would be taken for the host and shown in an error.
+        if url is None or location.partition("://")[2].partition(":")[2].count("@") > 1:
+            raise UsageError(f"{self.address} is no valid URL; percent-encode the password, @ as %40")
+        if "+" not in url.drivername:
+            url = url.set(drivername=_DRIVERS[self.kind])
+        settings: dict[str, Any] = {"connect_timeout": _CONNECT_SECONDS}
+        if self.kind == "mysql":
+            # Outside strict mode, MySQL cuts a value that is too long and carries on.
+            mode = "SET sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES')"
+            settings |= {"charset": "utf8mb4", "init_command": mode}
+        else:
+            settings["client_encoding"] = "utf8"
+        settings = {name: value for name, value in settings.items() if name not in url.query}
+        try:
+            return sa.create_engine(url, connect_args=settings, hide_parameters=True)
+        except sa.exc.NoSuchModuleError:
+            raise UsageError(f"SQLAlchemy has no driver {url.drivername}") from None
+
+    @contextmanager
+    def _safe_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sa.exc.DBAPIError as error:
+            code = error.orig.args[0] if error.orig and error.orig.args else None
+            if isinstance(error, (sa.exc.IntegrityError, sa.exc.DataError)) or code in _MYSQL_BAD_VALUES:
+                raise RefusedValues(f"the database refused it: {self._describe(error)}") from None
+            raise StoreError(f"{self.address}: {self._describe(error)}") from None
+
+    def _describe(self, error: sa.exc.DBAPIError) -> str:
+        """The driver's own words, unless they may quote a value."""
+        cause = error.orig or error
+        words = str(cause.args[-1]).strip().partition("\n")[0] if cause.args else type(cause).__name__
+        if self.kind == "sqlite":
+            return words.partition(" with text '")[0]
+        if error.connection_invalidated:
+            return "the connection was lost"
+        if (error.statement or "").startswith(("INSERT", "UPDATE")):
+            return type(cause).__name__ if self.kind == "postgresql" else f"MySQL error {cause.args[0]}"
+        return words
+
+
+def _needs_tidying(path: Path) -> bool:
+    """A connection in mode ro cannot undo a killed writer's journal, nor remove the WAL files it makes."""
+    if Path(f"{path}-journal").exists():
+        return True
+    if not path.exists() or Path(f"{path}-wal").exists():
+        return False
+    with path.open("rb") as file:
+        return file.read(19)[18:] == b"\2"

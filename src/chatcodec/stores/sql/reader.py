@@ -1,0 +1,183 @@
+"""Rows into records."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from chatcodec.model import jsontext
+from chatcodec.stores.base import Record, json_array
+from chatcodec.stores.sql.engine import Database
+from chatcodec.stores.sql.layout import TEXT_TYPES, SqlLayout
+from chatcodec.stores.sql.row_index import RowIndex
+from chatcodec.stores.sql.schema import column_named, has_index
+
+# SQLite and PostgreSQL take about 32,000 and 65,000 parameters in one statement.
+_PARAMETERS = 30_000
+_SAMPLE_ROWS = 20
+_TIME_TYPES = (sa.DateTime, sa.Date)
+
+
+def untyped(table: sa.Table) -> sa.TableClause:
+    """The table without its columns' types, so that values pass as the driver gives and takes them."""
+    columns: list[sa.ColumnClause[Any]] = [sa.column(column.name) for column in table.columns]
+    return sa.table(table.name, *columns, schema=table.schema)
+
+
+class Reader:
+    """Every row it selects is: the key, the row's name, the payload, then role, order and other columns."""
+
+    def __init__(self, database: Database, table: sa.Table, layout: SqlLayout) -> None:
+        self._database = database
+        self._layout = layout
+        self._table = untyped(table)
+        key, payload = column_named(table, layout.key), column_named(table, layout.payload)
+        roles = [column_named(table, layout.role)] if layout.role else []
+        order = [column_named(table, name) for name in layout.order_columns]
+        primary = [column for column in table.primary_key if column is not key]
+        self._key = self._table.c[key.name]
+        self._name = self._table.c[(primary or order or [key])[0].name]
+        self._index = None
+        if len(table.primary_key) == 1 and primary and isinstance(primary[0].type, sa.Integer):
+            is_numbered = True
+        elif (
+            is_numbered := database.kind == "sqlite" and not table.primary_key and not table.info.get("view")
+        ):
+            self._name = sa.column("rowid")
+        if is_numbered and not has_index(table, key):
+            self._index = RowIndex(self._key, self._name)
+        # Only the primary key rules out a tie.
+        self._order = [] if [column.name for column in order] == [self._name.name] and primary else order
+        known = {column.name for column in [key, payload, *roles, *order, *primary]}
+        others = [
+            column
+            for column in table.columns
+            if column.name not in known or isinstance(column.type, _TIME_TYPES)
+        ]
+        self._losses = [(_loss_code(column, layout), column.name) for column in others]
+        self._first_order = 3 + len(roles)
+        self._first_other = self._first_order + len(self._order)
+        self._select = sa.select(
+            self._key,
+            self._name.label("row_name"),
+            self._as_stored(payload).label("payload"),
+            *(self._table.c[column.name].label(None) for column in [*roles, *self._order]),
+            *(self._table.c[column.name].is_not(None) for column in others),
+        ).select_from(self._table)
+        self._sorting = [*(self._table.c[column.name] for column in self._order), self._name]
+        # Keys that are no text, such as integers, by their id.
+        self._raw_keys: dict[str, Any] = {}
+
+    def _as_stored(self, payload: sa.Column[Any]) -> sa.ColumnElement[Any]:
+        column = self._table.c[payload.name]
+        if self._database.kind == "postgresql" and not isinstance(payload.type, sa.LargeBinary):
+            return sa.cast(column, sa.Text)
+        if self._database.kind == "sqlite" and self._database.is_utf8:
+            # As bytes: it saves decoding, and text that is no UTF-8 fails only its own conversation.
+            return sa.type_coerce(sa.cast(column, sa.LargeBinary), sa.types.NullType())
+        return column
+
+    def keys(self) -> list[str | None]:
+        """Every conversation's id, and None if some rows have none."""
+        if self._index is None:
+            # Under MySQL's usual collations, DISTINCT alone would hide an id behind one in another case.
+            exact = [sa.cast(self._key, sa.BINARY)] if self._database.kind == "mysql" else []
+            key = self._key.collate("BINARY") if self._database.kind == "sqlite" else self._key
+            with self._database.reading() as connection:
+                keys = list(connection.scalars(sa.select(key, *exact).distinct().order_by(self._key)))
+        else:
+            more = True
+            while more:
+                # A transaction for each page, so that SQLite's writers need not wait for the whole pass.
+                with self._database.reading() as connection:
+                    more = self._index.advance(connection)
+            keys = self._index.keys()
+        self._raw_keys = {_id(key): key for key in keys if type(key) is not str and key is not None}
+        return list(dict.fromkeys([key if key is None else _id(key) for key in keys]))
+
+    def fetch(self, connection: sa.Connection, ids: Sequence[str]) -> list[Record]:
+        """The database's own comparison decides, so a record's id may differ in case from all of `ids`."""
+        keys = [*ids, *(self._raw_keys[name] for name in ids if name in self._raw_keys)]
+        values: list[Any] = keys
+        column = self._key
+        if self._index is not None:
+            while self._index.advance(connection):
+                pass
+            values, column = self._index.numbers(keys), self._name
+        query = self._select.where(column.in_(sa.bindparam("values", expanding=True))).order_by(
+            *self._sorting
+        )
+        rows: list[Any] = []
+        for start in range(0, len(values), _PARAMETERS):
+            rows += connection.execute(query, {"values": values[start : start + _PARAMETERS]})
+        if self._order and len(values) > _PARAMETERS:
+            order = slice(self._first_order, self._first_other)
+            rows.sort(key=lambda row: [(value is not None, value) for value in row[order]])
+        return self._records(rows, ids)
+
+    def sample(self) -> list[Record]:
+        with self._database.reading() as connection:
+            rows = connection.execute(self._select.limit(_SAMPLE_ROWS)).all()
+        return [self._record(_id(row[0]), [row]) for row in rows]
+
+    def _records(self, rows: Sequence[Any], ids: Sequence[str]) -> list[Record]:
+        groups: dict[str, list[Any]] = {name: [] for name in ids}
+        for row in rows:
+            try:
+                groups[row[0]].append(row)
+            except KeyError:
+                groups.setdefault(_id(row[0]), []).append(row)
+        return [self._record(name, group) for name, group in groups.items() if group]
+
+    def _record(self, name: str, rows: list[Any]) -> Record:
+        columns = list(zip(*rows, strict=True))
+        names, payloads = columns[1], columns[2]
+        record = Record(name, rows=names)
+        if self._losses:
+            filled = columns[self._first_other :]
+            record.losses = tuple([loss for loss, has in zip(self._losses, filled, strict=True) if any(has)])
+        if self._order:
+            places = [tuple(row[self._first_order : self._first_other]) for row in rows]
+            record.tied = len(rows) > 1 and (len(set(places)) < len(rows) or any(None in at for at in places))
+            record.version = places[-1]
+        if self._layout.text:
+            return self._with_texts(record, columns[3], payloads)
+        if self._layout.messages:
+            if len(rows) > 1:
+                record.fault = f"{len(rows)} rows have this id"
+            record.rows, record.data = (), _bytes(payloads[0] or b"[]")
+        elif not all(payloads):
+            record.fault = "the row is empty"
+            record.fault_row = next(
+                name for name, payload in zip(names, payloads, strict=True) if not payload
+            )
+        else:
+            items = payloads if type(payloads[0]) is bytes else list(map(_bytes, payloads))
+            record.data, record.sizes = json_array(items), list(map(len, items))
+        return record
+
+    def _with_texts(self, record: Record, roles: Sequence[Any], texts: Sequence[Any]) -> Record:
+        messages = []
+        for name, role, text in zip(record.rows, map(str, roles), texts, strict=True):
+            known = self._layout.roles.get(role)
+            try:
+                words = text.decode() if isinstance(text, bytes) else text
+            except UnicodeError:
+                record.fault, record.fault_row = "the text is not UTF-8", name
+                return record
+            messages.append({"type": TEXT_TYPES[known] if known else role, "message": words})
+        record.data = jsontext.dumps(messages)
+        return record
+
+
+def _loss_code(column: sa.Column[Any], layout: SqlLayout) -> str:
+    is_time = isinstance(column.type, _TIME_TYPES) or layout.columns.get(column.name.lower()) == "clock"
+    return "timestamp" if is_time else "store-field"
+
+
+def _id(key: Any) -> str:
+    return key.hex() if isinstance(key, bytes) else str(key)
+
+
+def _bytes(payload: Any) -> bytes:
+    return payload.encode() if isinstance(payload, str) else bytes(payload)

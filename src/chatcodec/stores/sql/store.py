@@ -1,0 +1,106 @@
+"""One table as a store."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import sqlalchemy as sa
+from msgspec.structs import replace
+
+from chatcodec.stores.base import CHANGED, Record, Store, StoreError, Write
+from chatcodec.stores.layout import Limits
+from chatcodec.stores.sql.engine import Database, RefusedValues
+from chatcodec.stores.sql.layout import SqlLayout
+from chatcodec.stores.sql.reader import Reader
+from chatcodec.stores.sql.schema import limits_of
+from chatcodec.stores.sql.writer import Writer
+
+
+class TableStore(Store):
+    def __init__(
+        self, database: Database, table: sa.Table, layout: SqlLayout, parent: sa.Table | None, *, exists: bool
+    ) -> None:
+        schema = table.schema or database.dialect.default_schema_name
+        super().__init__(layout, f"table {table.fullname}", (database.identity, schema, table.name))
+        self.limits = limits_of(database, table, layout)
+        is_typed = database.kind == "postgresql"
+        self._key_type = replace(self.limits, max_id_length=None) if is_typed else Limits()
+        self.per_message = not layout.messages
+        self.usual_place = table.name.lower() == layout.table.lower()
+        self.fit = len(layout.column_types)
+        self._database = database
+        self._table = table
+        self._parent = parent
+        self._exists = exists
+        self._reader = Reader(database, table, layout)
+        self._writer = Writer(database.kind, table, layout, parent)
+
+    @cached_property
+    def _keys(self) -> list[str | None]:
+        return self._reader.keys() if self._exists else []
+
+    def ids(self) -> list[str]:
+        return [key for key in self._keys if key is not None]
+
+    def count(self) -> int:
+        return len(self._keys)
+
+    def scan(self) -> Iterator[Record]:
+        if None in self._keys:
+            yield Record("", fault="some rows have NULL for their conversation's id")
+        yield from super().scan()
+
+    def select(self, ids: Sequence[str]) -> Iterator[Record]:
+        # Where the database ignores case, asking for one spelling of an id also gives the others.
+        wanted = set(ids)
+        for record in super().select(ids):
+            if record.id in wanted:
+                wanted.remove(record.id)
+                yield record
+
+    def sample(self) -> Iterator[Record]:
+        return iter(self._reader.sample() if self._exists else ())
+
+    def fetch(self, ids: Sequence[str]) -> list[Record]:
+        if not self._exists:
+            return []
+        # An id that the column's type could not hold would fail the whole query.
+        ids = [name for name in ids if not self._key_type.id_fault(name)]
+        with self._database.reading() as connection:
+            return self._reader.fetch(connection, ids)
+
+    def check_target(self) -> None:
+        if names := self._writer.unfillable:
+            raise StoreError(
+                f"{self.label} needs values for {', '.join(names)}, which a conversation does not have; "
+                "give those columns a default, or name a new table"
+            )
+
+    def write(self, writes: Sequence[Write]) -> dict[str, str]:
+        if not self._exists:
+            self._create()
+        failed = {write.id: reason for write in writes if (reason := self._writer.unknown_role(write))}
+        return failed | self._write([write for write in writes if write.id not in failed])
+
+    def _create(self) -> None:
+        with self._database.writing() as connection:
+            if self._parent is not None:
+                self._parent.create(connection, checkfirst=True)
+            self._table.create(connection, checkfirst=True)
+        self._exists = True
+
+    def _write(self, writes: Sequence[Write]) -> dict[str, str]:
+        """All in one transaction; if the database refuses that, each half in its own."""
+        try:
+            with self._database.writing(self._table) as connection:
+                ids = [write.id for write in writes]
+                now = {record.id: record for record in self._reader.fetch(connection, ids)}
+                if now.keys() - ids:
+                    raise RefusedValues("the database takes its id for that of another conversation")
+                changed = {write.id: CHANGED for write in writes if now.get(write.id) != write.base}
+                self._writer.write(connection, [write for write in writes if write.id not in changed])
+        except RefusedValues as error:
+            if len(writes) == 1:
+                return {writes[0].id: str(error)}
+            middle = len(writes) // 2
+            return self._write(writes[:middle]) | self._write(writes[middle:])
+        return changed
