@@ -124,3 +124,11 @@ def test_transcript_names_speakers_calls_and_media():
         "Tool (find): [error]",
         "  none",
     ]
+
+
+@pytest.mark.parametrize("system_at", range(5))
+@pytest.mark.parametrize("limit", range(7))
+def test_counting_messages_is_counting_one_for_each(system_at, limit):
+    history = [system("rules") if index == system_at else user(str(index)) for index in range(5)]
+    assert trim(history, limit) == trim(history, limit, lambda _: 1)
+    assert len(trim(history, limit)) == min(max(limit, 1), 5)

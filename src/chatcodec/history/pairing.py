@@ -9,7 +9,7 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from chatcodec.model import AssistantMessage, Message, ToolCall, ToolResult
+from chatcodec.model import AssistantChunk, AssistantMessage, Message, ToolCall, ToolResult
 
 # Where a call stands: the index of its message, and of the part in that message.
 CallPlace = tuple[int, int]
@@ -42,18 +42,22 @@ def pair(messages: Sequence[Message]) -> dict[int, CallPlace]:
                 if positions:
                     pairs[index] = place = owner, positions.pop()
                     answered.add(place)
-        elif isinstance(message, AssistantMessage):
-            position = len(message.parts)
-            for part in reversed(message.parts):
+        elif type(message) is AssistantMessage or type(message) is AssistantChunk:
+            parts = message.parts
+            position = len(parts)
+            while position:
                 position -= 1
+                part = parts[position]
                 if type(part) is not ToolCall:
                     continue
                 if part.id is None:
                     _enqueue(by_name, part.name or None, index, position)
                     if part.name:
                         _enqueue(by_name, None, index, position)
-                else:
+                elif part.id in by_id:
                     _enqueue(by_id, part.id, index, position)
+                else:
+                    by_id[part.id] = index, [position]
     return pairs
 
 

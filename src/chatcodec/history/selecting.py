@@ -1,11 +1,11 @@
 """Trim and filter. Neither ever keeps a call without its results, or a result without its call."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from itertools import compress
 
 from msgspec.structs import replace
 
-from chatcodec.history.pairing import calls, pair
+from chatcodec.history.pairing import CallPlace, calls, pair
 from chatcodec.history.roles import ALIASES, ROLES, opening_length
 from chatcodec.history.sequences import History, messages_of, with_messages
 from chatcodec.model import (
@@ -22,12 +22,12 @@ from chatcodec.model import (
     UserMessage,
 )
 
-Counter = Callable[[Message], float]
+Count = Callable[[Message], float]
 Values = str | Collection[str]
 
 
 def trim(
-    history: History, limit: int, count: Counter | None = None, *, start_on_user: bool = False
+    history: History, limit: int, count: Count | None = None, *, start_on_user: bool = False
 ) -> Conversation:
     """The system message and the latest messages that fit in `limit` with it.
 
@@ -39,20 +39,20 @@ def trim(
 
 
 def latest(
-    messages: Sequence[Message], limit: int, count: Counter | None = None, start_on_user: bool = False
+    messages: Sequence[Message], limit: int, count: Count | None = None, start_on_user: bool = False
 ) -> list[int]:
     """Indexes of the messages that `trim` keeps."""
     if limit < 0:
         raise UsageError(f"the limit must be 0 or more, not {limit}")
     system = _instructions(messages)
-    room = limit - (sum(count(messages[at]) for at in system) if count else len(system))
     start = len(messages)
-    while start:
-        if start - 1 not in system:
-            room -= count(messages[start - 1]) if count else 1
-            if room < 0:
-                break
-        start -= 1
+    if count:
+        room = limit - sum(count(messages[at]) for at in system)
+        while start and (start - 1 in system or (room := room - count(messages[start - 1])) >= 0):
+            start -= 1
+    else:
+        start -= max(limit - len(system), 0)
+        start = max(start - len(system) if system and start < system.stop else start, 0)
     while start < len(messages) and (
         type(messages[start]) is not UserMessage
         if start_on_user
@@ -94,56 +94,65 @@ def filter_messages(
     `exclude_tool_calls` removes exchanges whole, words beside the calls too: all, or those with these ids.
     """
     messages = messages_of(history)
-    keep = [True] * len(messages)
+    dropped = _matching(messages, exclude_roles, exclude_names, exclude_ids)
     if include_roles or include_names or include_ids:
-        keep = _matching(messages, include_roles, include_names, include_ids)
-    if exclude_roles or exclude_names or exclude_ids:
-        excluded = _matching(messages, exclude_roles, exclude_names, exclude_ids)
-        keep = [kept and not out for kept, out in zip(keep, excluded, strict=True)]
+        dropped |= set(range(len(messages))) - _matching(messages, include_roles, include_names, include_ids)
+    # The calls to take out of their messages.
+    cut: set[CallPlace] = set()
     if exclude_tool_calls is True:
-        return with_messages(history, [m for m in compress(messages, keep) if not _in_exchange(m)])
-
-    # Per message, the positions of the calls to take out.
-    cut: dict[int, set[int]] = {}
-    if exclude_tool_calls:
-        ids = _set(exclude_tool_calls)
-        for (index, position), call in calls(messages):
-            if call.id in ids:
-                cut.setdefault(index, set()).add(position)
-        for index, message in enumerate(messages):
-            if type(message) is ToolResult:
-                keep[index] = keep[index] and message.call_id not in ids
-            elif index in cut and len(cut[index]) == list(map(type, message.parts)).count(ToolCall):
-                keep[index] = False
-    if any(_in_exchange(message) for message, kept in zip(messages, keep, strict=True) if not kept):
-        pairs = pair(messages)
-        answered = {place for index, place in pairs.items() if keep[index]}
-        for index, place in pairs.items():
-            if not keep[place[0]]:
-                keep[index] = False
-            elif place not in answered:
-                cut.setdefault(place[0], set()).add(place[1])
-    edited = list(messages)
-    for index, positions in cut.items():
-        if keep[index]:
-            parts = [part for at, part in enumerate(messages[index].parts) if at not in positions]
-            keep[index] = any(type(p) is not Reasoning and (type(p) is not Text or p.text) for p in parts)
-            edited[index] = replace(messages[index], parts=tuple(parts))
-    return with_messages(history, compress(edited, keep))
+        dropped.update([index for index, message in enumerate(messages) if _in_exchange(message)])
+    else:
+        if exclude_tool_calls:
+            ids = _set(exclude_tool_calls)
+            cut = {place for place, call in calls(messages) if call.id in ids}
+            dropped.update(
+                [at for at, m in enumerate(messages) if type(m) is ToolResult and m.call_id in ids]
+            )
+            dropped.update(
+                at for at, n in Counter(at for at, _ in cut).items() if n == _count_calls(messages[at])
+            )
+        if any(_in_exchange(messages[index]) for index in dropped):
+            pairs = pair(messages)
+            if bereft := {pairs[index] for index in dropped if index in pairs}:
+                cut |= bereft.difference([place for index, place in pairs.items() if index not in dropped])
+            dropped.update([index for index, place in pairs.items() if place[0] in dropped])
+    edited: list[Message | None] = list(messages)
+    for index in {index for index, _ in cut}:
+        parts = tuple([part for at, part in enumerate(messages[index].parts) if (index, at) not in cut])
+        says_something = parts and any(
+            type(p) is not Reasoning and (type(p) is not Text or p.text) for p in parts
+        )
+        edited[index] = replace(messages[index], parts=parts) if says_something else None
+    for index in dropped:
+        edited[index] = None
+    return with_messages(history, filter(None, edited))
 
 
 def _set(values: Values) -> set[str]:
     return {values} if isinstance(values, str) else set(values)
 
 
-def _matching(messages: Sequence[Message], roles: Values, names: Values, ids: Values) -> list[bool]:
-    roles, names, ids = _set(roles), _set(names), _set(ids)
-    roles |= {ALIASES[role] for role in roles if role in ALIASES}
-    kinds = {kind for kind, role in ROLES.items() if role in roles}
-    return [
-        type(m) in kinds or m.name in names or m.id in ids or (type(m) is CustomMessage and m.role in roles)
-        for m in messages
-    ]
+def _matching(messages: Sequence[Message], roles: Values, names: Values, ids: Values) -> set[int]:
+    found: set[int] = set()
+    if roles := _set(roles):
+        roles |= {ALIASES[role] for role in roles if role in ALIASES}
+        kinds = {kind for kind, role in ROLES.items() if role in roles}
+        found.update(
+            [
+                at
+                for at, m in enumerate(messages)
+                if type(m) in kinds or (type(m) is CustomMessage and m.role in roles)
+            ]
+        )
+    if names := _set(names):
+        found.update([at for at, message in enumerate(messages) if message.name in names])
+    if ids := _set(ids):
+        found.update([at for at, message in enumerate(messages) if message.id in ids])
+    return found
+
+
+def _count_calls(message: Message) -> int:
+    return list(map(type, message.parts)).count(ToolCall)
 
 
 def _in_exchange(message: Message) -> bool:

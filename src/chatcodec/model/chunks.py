@@ -25,10 +25,11 @@ def sum_chunks(chunks: Iterable[AssistantChunk]) -> AssistantChunk:
     id = name = model = finish_reason = weight = spelling = None
     for chunk in chunks:
         parts += chunk.parts
-        extras += chunk.extras
+        if chunk.extras:
+            extras += chunk.extras
         if chunk.usage:
             usages.append(chunk.usage)
-        if chunk.id and chunk.id != id and (id is None or _id_rank(chunk.id) > _id_rank(id)):
+        if chunk.id != id and chunk.id and (id is None or _id_rank(chunk.id) > _id_rank(id)):
             id = chunk.id
         name = name or chunk.name
         model = chunk.model or model
@@ -98,11 +99,16 @@ class _Calls:
 
 
 def _sum_parts(parts: list[Part]) -> tuple[Part, ...]:
-    texts = [part.text for part in parts if type(part) is Text]
-    if parts == list(map(Text, texts)):
-        # Nothing but plain text, as for nearly every token.
-        text = "".join(texts)
-        return (Text(text),) if text else ()
+    texts = []
+    for part in parts:
+        if type(part) is not Text or part.extras or part.signature or part.cache or part.citations:
+            return _sum_mixed_parts(parts)
+        texts.append(part.text)
+    text = "".join(texts)
+    return (Text(text),) if text else ()
+
+
+def _sum_mixed_parts(parts: list[Part]) -> tuple[Part, ...]:
     groups: list[list[Any]] = []
     calls = _Calls()
     # Calls travel beside the content, so they do not end a text.
