@@ -1,6 +1,7 @@
 """JSON documents that hold many conversations: maps by id, Redis exports, arrays."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -42,7 +43,7 @@ def records_of(collection: Any, file: str, line: int | None, order: Order | None
             yield _filled(Record(b"", b"", file, line, f"$[{index}]"), (), entry, order)
     else:
         for keys, entry in _entries(collection):
-            record = Record(b"", b"", file, line, "$" + "".join(map(_step, keys)), _joined_id(keys))
+            record = Record(b"", b"", file, line, "$" + "".join(map(_step, keys)), joined_id(keys))
             yield _map_entry(record, keys, entry, order)
 
 
@@ -64,10 +65,11 @@ def _entries(collection: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]
             yield (key,), entry
 
 
-def _joined_id(keys: tuple[str, ...]) -> str:
+def joined_id(keys: tuple[str, ...]) -> str:
+    """The id for a map's key, or for a user and a session. No two pairs give the same one."""
     if len(keys) == 1:
         return keys[0]
-    user, session = (key.replace("%", "%25").replace("/", "%2F") for key in keys)
+    user, session = (re.sub("%(?=25|2F)", "%25", key).replace("/", "%2F") for key in keys)
     # LangChain.js's default user is the empty string.
     return f"{user}/{session}" if user else session
 

@@ -42,7 +42,7 @@ class Input:
         self._stream = stream
         self._order = order
         with self._naming_the_file():
-            self._batches = self._open(lines or _has_lines_suffix(self.name))
+            self._batches = self._open(lines or has_lines_suffix(self.name))
 
     @property
     def position(self) -> int:
@@ -167,7 +167,7 @@ def iter_decode(
             yield record.read(dialect)[1]
 
 
-def _has_lines_suffix(name: str) -> bool:
+def has_lines_suffix(name: str) -> bool:
     path = PurePath(name.lower())
     return (PurePath(path.stem) if path.suffix in _COMPRESSION_SUFFIXES else path).suffix in _LINES_SUFFIXES
 
