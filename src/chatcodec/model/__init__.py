@@ -31,14 +31,13 @@ from chatcodec.model.parts import (
     ToolCall,
     Video,
 )
-from chatcodec.model.pockets import Blank, Extra, KeyPath, Node, Spelling
+from chatcodec.model.pockets import Extra, KeyPath, Node, Patch, Spelling
 
 __all__ = [
     "LOSS_CODES",
     "AssistantChunk",
     "AssistantMessage",
     "Audio",
-    "Blank",
     "Cache",
     "ChatcodecError",
     "Citation",
@@ -59,6 +58,7 @@ __all__ = [
     "OpaqueMessage",
     "OpaquePart",
     "Part",
+    "Patch",
     "Reasoning",
     "Refusal",
     "Removal",

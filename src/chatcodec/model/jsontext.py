@@ -72,17 +72,38 @@ def parse_object(text: str) -> dict[str, Any] | None:
     """The JSON object that `text` holds, or None if it holds anything else or is nested too deep."""
     try:
         value = loads(text)
-        if len(text) > 2 * MAX_DEPTH and text.count("{") + text.count("[") > MAX_DEPTH:
-            copy(value)
+        if len(text) > 2 * MAX_DEPTH:
+            _check_depth(value, text)
     except DecodeError:
         return None
     return value if type(value) is dict else None
 
 
+def text_of(value: Any) -> str:
+    """Compact JSON text of a value that came from outside, so may be too deep or no JSON."""
+    try:
+        text = dumps(value).decode()
+    except (TypeError, ValueError, RecursionError):
+        text = dumps(copy(value, keep_non_finite)).decode()
+    if len(text) > 2 * MAX_DEPTH:
+        _check_depth(value, text)
+    return text
+
+
+def _check_depth(value: Any, text: str) -> None:
+    if text.count("{") + text.count("[") > MAX_DEPTH:
+        copy(value)
+
+
+def is_blank(value: Any) -> bool:
+    """Whether a value says nothing: null, "", [] or {}."""
+    return value is None or (not value and isinstance(value, (str, list, dict, tuple)))
+
+
 def copy(value: Any, leaf: Callable[[Any], Any] | None = None, depth: int = MAX_DEPTH) -> Any:
     """A checked deep copy of a JSON value, with `leaf` applied to every scalar."""
     kind = type(value)
-    if kind in _SCALARS or isinstance(value, (str, int, float, Decimal)):
+    if kind in _SCALARS or isinstance(value, (str, int, float, Decimal, msgspec.Raw)):
         return leaf(value) if leaf else value
     if not depth:
         raise too_deep()

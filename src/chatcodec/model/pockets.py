@@ -25,19 +25,23 @@ class Extra(Frozen, frozen=True):
     shadows: str | None = None
 
 
-class Blank(Frozen, frozen=True):
-    """A key that was present but said nothing: null, false, "", [] or {}."""
+class Patch(Frozen, frozen=True):
+    """A place where the source differs from what the writer gives, such as a null or a missing key."""
 
-    path: KeyPath
+    path: tuple[str | int, ...]
     value: Any = None
+    absent: bool = False
+    # Digest of what the writer gave there; an edit that changes it voids the patch.
+    guard: str | None = None
 
 
 class Spelling(Frozen, frozen=True):
     """How one dialect wrote a meaning: forms, never values. Dropping it is never a loss."""
 
     dialect: str
-    forms: dict[str, Any] = {}
-    blanks: tuple[Blank, ...] = ()
+    # Names of the alternatives that the source chose, such as "list" for a one-part list.
+    forms: tuple[str, ...] = ()
+    patches: tuple[Patch, ...] = ()
 
 
 class Node(Frozen, frozen=True, kw_only=True):

@@ -1,0 +1,56 @@
+"""Seeded conversations to measure on, built as OpenAI chat messages."""
+
+import json
+import random
+from typing import Any
+
+Chat = list[dict[str, Any]]
+
+_ENGLISH = """the ferry leaves from north pier at about eight and returns before dark if weather holds please check
+timetable fare ticket cabin harbour booking passenger vehicle route winter schedule cancelled delayed confirm"""
+WORDS = _ENGLISH.split()
+TOOLS = ["timetable", "fare", "search_routes", "book_cabin", "weather"]
+
+
+def sentence(rng: random.Random, low: int, high: int, words: list[str] = WORDS) -> str:
+    return " ".join(rng.choices(words, k=rng.randint(low, high))).capitalize() + "."
+
+
+def tool_exchange(rng: random.Random, words: list[str] = WORDS) -> Chat:
+    """An assistant message with one to three calls, and their results."""
+    calls = [
+        {
+            "id": f"call_{rng.getrandbits(96):024x}",
+            "type": "function",
+            "function": {
+                "name": rng.choice(TOOLS),
+                "arguments": json.dumps({"query": sentence(rng, 2, 8, words), "limit": rng.randint(1, 50)}),
+            },
+        }
+        for _ in range(rng.choice([1, 1, 1, 2, 3]))
+    ]
+    text = sentence(rng, 4, 15, words) if rng.random() < 0.3 else None
+    results = [
+        {"role": "tool", "tool_call_id": call["id"], "content": sentence(rng, 10, 110, words)} for call in calls
+    ]
+    return [{"role": "assistant", "content": text, "tool_calls": calls}, *results]
+
+
+def agent_chat(rng: random.Random, turns: int, words: list[str] = WORDS) -> Chat:
+    """A system prompt, then turns of which half use tools and a few show an image."""
+    chat: Chat = [{"role": "system", "content": sentence(rng, 20, 80, words)}]
+    for _ in range(turns):
+        question: Any = sentence(rng, 5, 50, words)
+        if rng.random() < 0.08:
+            url = f"https://example.com/{rng.getrandbits(32):x}.png"
+            question = [{"type": "text", "text": question}, {"type": "image_url", "image_url": {"url": url}}]
+        chat.append({"role": "user", "content": question})
+        if rng.random() < 0.5:
+            chat += tool_exchange(rng, words)
+        chat.append({"role": "assistant", "content": sentence(rng, 15, 130, words)})
+    return chat
+
+
+def mixed_agent_chats(seed: int, count: int = 200) -> list[Chat]:
+    rng = random.Random(seed)
+    return [agent_chat(rng, rng.randint(2, 12)) for _ in range(count)]

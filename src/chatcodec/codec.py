@@ -1,0 +1,196 @@
+"""The library's calls: decode, encode, convert and detect. The policy on losses is applied here alone."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from chatcodec.dialects import reading
+from chatcodec.dialects.base import Dialect, Target
+from chatcodec.dialects.registry import lookup, names
+from chatcodec.dialects.report import CONTENT_CODES, Note, losses_of
+from chatcodec.dialects.writer import Writer
+from chatcodec.model import LOSS_CODES, Conversation, Loss, LossError, Message, UsageError
+
+# JSON text, or the same as lists and dicts.
+Data = bytes | bytearray | memoryview | str | Sequence[Any] | dict[str, Any]
+# Codes of the content losses to accept, or "all".
+Allow = str | Iterable[str]
+
+PROVIDERS = ("anthropic", "bedrock", "google", "openai")
+
+
+class Result:
+    """What was written, and what did not reach it as it was."""
+
+    def __init__(self, writer: Writer, document: Any, conversation_id: str | None) -> None:
+        self._writer = writer
+        self._reading: reading.Reading | None = None
+        self.data: bytes = writer.dump(document)
+        self.id = conversation_id
+
+    @cached_property
+    def value(self) -> Any:
+        """`data` as lists and dicts, ready for an SDK. Long decimals become floats."""
+        try:
+            return msgspec.json.decode(self.data)
+        except msgspec.DecodeError:
+            # NaN, half an emoji or a number beyond a float's range.
+            return json.loads(self.data)
+
+    @cached_property
+    def losses(self) -> tuple[Loss, ...]:
+        return losses_of(self._writer.notes)
+
+    @property
+    def loss_codes(self) -> list[str]:
+        """The code of each loss; quicker than `losses` for counting."""
+        return [note[0] for note in self._writer.notes]
+
+    @property
+    def advice(self) -> tuple[str, ...]:
+        """Where a same-dialect conversion kept something that today's library rejects: the variant to use."""
+        return tuple(self._writer.advice)
+
+    @property
+    def items(self) -> list[bytes]:
+        """Each written message as JSON, for a store that has a row for each."""
+        return list(map(self._writer.dump, self._writer.items))
+
+    @property
+    def source(self) -> str | None:
+        """The dialect that `convert` read."""
+        return self._reading and self._reading.dialect
+
+    def __repr__(self) -> str:
+        return f"<Result: {len(self.data)} bytes, {len(self._writer.notes)} losses>"
+
+
+def read(data: Data, dialect: str | None = None, *, spelling: bool = True) -> tuple[str, Conversation]:
+    """The dialect's name and the conversation. Without `spelling` it is quicker, but no round trip is exact."""
+    done = reading.read(data, _dialect(dialect), spelling)
+    return done.dialect, done.conversation
+
+
+def decode(data: Data, dialect: str | None = None) -> Conversation:
+    """Read one conversation. With no dialect named, it is detected."""
+    return reading.read(data, _dialect(dialect), True).conversation
+
+
+def detect(data: Data) -> str:
+    """The name of the dialect that one conversation is in."""
+    return reading.read(data, None, False).dialect
+
+
+def encode(
+    conversation: Conversation | Iterable[Message],
+    to: str,
+    allow: Allow = (),
+    *,
+    signatures_from: str | None = None,
+    record: bool = False,
+) -> Result:
+    """Write a conversation in the dialect `to`, which may be `name@variant`.
+
+    A content loss raises LossError unless its code is in `allow`. `signatures_from` names the provider of
+    the signatures that name none. With `record`, the output is one line of JSON Lines, which holds the id.
+    """
+    if not isinstance(conversation, Conversation):
+        conversation = Conversation(tuple(conversation))
+    return _write(conversation, lookup(to), allow, signatures_from, record)
+
+
+def convert(
+    data: Data,
+    to: str,
+    source: str | None = None,
+    allow: Allow = (),
+    *,
+    signatures_from: str | None = None,
+    record: bool = False,
+    edit: Callable[[Conversation], Conversation] | None = None,
+) -> Result:
+    """`decode`, then `edit` if given, then `encode`; but quicker, as spelling that will not be used is not noted."""
+    target = lookup(to)
+    spell_for = target.variant is None and (target.dialect.family == "canonical" or target.dialect)
+    done = reading.read(data, _dialect(source), spell_for)
+    conversation = edit(done.conversation) if edit else done.conversation
+    if record and conversation.id is None and done.bare and done.reader.spells == target.dialect.name:
+        record = False
+    result = _write(conversation, target, allow, signatures_from, record)
+    result._reading = done
+    return result
+
+
+def check_options(to: str, source: str | None = None, allow: Allow = ()) -> None:
+    """Raise UsageError for an unknown dialect, variant or loss code, before any work is done."""
+    lookup(to)
+    _dialect(source)
+    _allowed(allow)
+
+
+def _dialect(name: str | None) -> Dialect | None:
+    return None if name is None else lookup(name).dialect
+
+
+def _allowed(allow: Allow) -> frozenset[str]:
+    codes = frozenset([allow] if isinstance(allow, str) else allow)
+    for code in codes - LOSS_CODES.keys() - {"all"}:
+        close = get_close_matches(code, LOSS_CODES, n=1)
+        hint = (
+            f"did you mean {close[0]}?" if close else f"content losses are {', '.join(sorted(CONTENT_CODES))}"
+        )
+        raise UsageError(f"there is no loss code {code!r}; {hint}")
+    return CONTENT_CODES if "all" in codes else codes
+
+
+def _write(
+    conversation: Conversation, target: Target, allow: Allow, signatures_from: str | None, record: bool
+) -> Result:
+    if signatures_from is not None and signatures_from not in PROVIDERS:
+        raise UsageError(
+            f"there is no provider {signatures_from!r}; the providers are {', '.join(PROVIDERS)}"
+        )
+    forbidden = CONTENT_CODES - _allowed(allow) if allow else CONTENT_CODES
+    writer = target.dialect.writer(target, signatures_from)
+    document = writer.write(conversation, record)
+    refused = [note for note in writer.notes if note[0] in forbidden]
+    if refused:
+        raise _refusal(conversation, target, refused, signatures_from)
+    return Result(writer, document, conversation.id)
+
+
+def _refusal(
+    conversation: Conversation, target: Target, refused: list[Note], signatures_from: str | None
+) -> LossError:
+    losses = losses_of(refused)
+    first = losses[0]
+    codes = list(dict.fromkeys(loss.code for loss in losses))
+    more = f" (and {len(losses) - 1} more)" if len(losses) > 1 else ""
+    keeper = _keeper(conversation, target, set(codes), signatures_from)
+    allow = " ".join(f"--allow {code}" for code in codes)
+    text = f"{first.path}: content would be lost in {target.name}: {first.detail}{more}"
+    return LossError(f"{text}; {keeper} keeps it, or accept the loss with {allow}", losses)
+
+
+def _keeper(conversation: Conversation, target: Target, codes: set[str], signatures_from: str | None) -> str:
+    """A target that suffers none of these losses, found by trying: the same dialect first, the model's own last."""
+    dialects = [lookup(name).dialect for name in names() if name != "canonical"]
+    dialects.sort(
+        key=lambda each: (
+            each is not target.dialect,
+            each.family != target.dialect.family,
+            "functions" in each.name,
+        )
+    )
+    for dialect in dialects:
+        for name in (dialect.name, *(f"{dialect.name}@{variant}" for variant in dialect.variants)):
+            writer = dialect.writer(lookup(name), signatures_from)
+            writer.write(replace(conversation, id=None))
+            if not any(note[0] in codes for note in writer.notes):
+                return name
+    return "canonical"

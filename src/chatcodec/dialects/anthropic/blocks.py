@@ -1,0 +1,113 @@
+"""Anthropic's content blocks. LangChain keeps the same blocks in its content."""
+
+from typing import Any
+
+from chatcodec.dialects.cache import Block, read_cache, write_cache
+from chatcodec.dialects.reader import Reader
+from chatcodec.dialects.wire import Inner
+from chatcodec.dialects.writer import Writer
+from chatcodec.model import File, Image, Media, Part, Reasoning, Signature, ToolCall, jsontext
+
+
+class Thinking(Block, tag="thinking"):
+    thinking: str = ""
+    signature: str | None = None
+
+
+class RedactedThinking(Block, tag="redacted_thinking"):
+    data: str
+
+
+class Base64Source(Inner, tag_field="type", tag="base64"):
+    data: str
+    media_type: str | None = None
+
+
+class UrlSource(Inner, tag_field="type", tag="url"):
+    url: str
+
+
+class FileSource(Inner, tag_field="type", tag="file"):
+    file_id: str
+
+
+class ImageBlock(Block, tag="image"):
+    source: Base64Source | UrlSource | FileSource
+
+
+class Document(Block, tag="document"):
+    source: Base64Source | UrlSource | FileSource
+    title: str | None = None
+
+
+class ToolUse(Block, tag="tool_use"):
+    id: str | None
+    name: str
+    input: dict[str, Any]
+
+
+MappedBlock = Thinking | RedactedThinking | ImageBlock | Document | ToolUse
+
+
+def is_own_type(block_type: str) -> bool:
+    """Whether a block that has no part of its own is Anthropic's."""
+    return (block_type.endswith("_tool_result") and block_type != "server_tool_result") or block_type in (
+        "server_tool_use",
+        "mcp_tool_use",
+        "tool_result",
+        "search_result",
+        "container_upload",
+        "document",
+    )
+
+
+def read_block(reader: Reader, wire: MappedBlock, signer: str | None = "anthropic") -> Part:
+    common = {"cache": read_cache(wire), **reader.pockets(wire)}
+    if isinstance(wire, ToolUse):
+        return ToolCall(wire.name, jsontext.text_of(wire.input), wire.id or None, **common)
+    if isinstance(wire, Thinking):
+        signature = Signature(wire.signature, signer) if wire.signature else None
+        return Reasoning(wire.thinking, signature=signature, **common)
+    if isinstance(wire, RedactedThinking):
+        return Reasoning(redacted=True, signature=Signature(wire.data, "anthropic"), **common)
+    source = wire.source
+    if isinstance(source, Base64Source):
+        common |= {"data": source.data, "mime_type": source.media_type}
+    elif isinstance(source, UrlSource):
+        common["url"] = source.url
+    else:
+        common |= {"file_id": source.file_id, "provider": "anthropic"}
+    return File(name=wire.title, **common) if isinstance(wire, Document) else Image(**common)
+
+
+def write_block(writer: Writer, part: Reasoning | Media | ToolCall) -> dict[str, Any]:
+    """The block; a call's extras are left for the caller to place."""
+    written: dict[str, Any]
+    if isinstance(part, ToolCall):
+        written = {
+            "type": "tool_use",
+            "id": part.id,
+            "name": part.name,
+            "input": writer.arguments(part) or {},
+        }
+    elif isinstance(part, Reasoning):
+        token = part.signature.value if part.signature else ""
+        if part.redacted:
+            written = {"type": "redacted_thinking", "data": token}
+        else:
+            written = {"type": "thinking", "thinking": part.text, "signature": token}
+    else:
+        written = {"type": "image" if isinstance(part, Image) else "document", "source": _source(part)}
+        if part.name is not None:
+            written["title"] = part.name
+    if part.cache is not None:
+        written["cache_control"] = write_cache(part.cache)
+    return written if isinstance(part, ToolCall) else writer.place(part, written)
+
+
+def _source(part: Media) -> dict[str, Any]:
+    if part.file_id is not None:
+        return {"type": "file", "file_id": part.file_id}
+    if part.data is not None:
+        return {"type": "base64", "media_type": part.mime_type, "data": part.data}
+    return {"type": "url", "url": part.url}

@@ -1,0 +1,132 @@
+"""Which family of dialects a parsed document belongs to, and where its messages are."""
+
+from typing import Any
+
+from chatcodec.dialects import envelope as envelopes
+from chatcodec.dialects.base import Dialect
+from chatcodec.dialects.envelope import Envelope
+from chatcodec.dialects.reader import MAYBE, SURE
+from chatcodec.dialects.registry import families
+from chatcodec.model import DecodeError, ManyConversationsError, jsontext
+
+_NAME_THE_DIALECT = "name the dialect with --from, or see `chatcodec dialects`"
+
+
+def is_message(value: Any) -> bool:
+    """Whether a parsed value is one message of some dialect."""
+    if not isinstance(value, dict) or isinstance(value.get("messages"), (list, str)):
+        return False
+    return any(dialect.reader.claim(value) for dialect in families())
+
+
+def is_conversation(value: Any) -> bool:
+    """Whether a parsed value is one conversation: an array, or an object around its messages."""
+    if not isinstance(value, dict):
+        return isinstance(value, list)
+    request = envelopes.unwrap(value).request or {}
+    return not is_message(value) and any(dialect.reader.find_items(request) for dialect in families())
+
+
+def open_document(document: Any, dialect: Dialect | None) -> tuple[Envelope, list[Dialect]]:
+    """The envelope with its messages, and the dialects that might read them."""
+    candidates = [dialect] if dialect else list(families())
+    if isinstance(document, (list, tuple)):
+        return _with_items(Envelope(None, [], "$[{}]", ()), document), candidates
+    if not isinstance(document, dict):
+        raise DecodeError("expected an array of messages or an object", remedy="pass a chat history")
+    envelope = envelopes.unwrap(document)
+    request = envelope.request or {}
+    if "messages" in request or not (is_message(document) or (dialect and dialect.reader.claim(document))):
+        candidates = [each for each in candidates if each.reader.claim_request(request)] or candidates
+        for each in candidates:
+            if found := each.reader.find_items(request):
+                envelope.path += found[1]
+                readers = [other for other in candidates if other.reader.find_items(request) == found]
+                return _with_items(envelope, found[0]), readers
+        if not dialect or _holds_conversations(document):
+            raise _not_a_conversation(document)
+    return Envelope(None, [document], "$", ("single",)), candidates
+
+
+def _with_items(envelope: Envelope, items: Any) -> Envelope:
+    path = envelope.path.removesuffix("[{}]")
+    if isinstance(items, str) and envelope.request:
+        items = envelope.request["messages"] = envelopes.parse_list(items, path)
+        envelope.forms += ("text",)
+    if not isinstance(items, (list, tuple)):
+        raise DecodeError("expected an array of messages", path, "correct the value")
+    envelope.items = list(items)
+    if items and isinstance(items[0], str) and (messages := _serialized_messages(items, envelope.path)):
+        envelope.items = messages
+        envelope.forms += ("strings",)
+        if envelope.request and "messages" in envelope.request:
+            envelope.request["messages"] = messages
+    return envelope
+
+
+def _serialized_messages(items: Any, path: str) -> list[Any] | None:
+    """A list of strings is serialized messages only if every item parses as one."""
+    parsed = [jsontext.parse_object(item) if isinstance(item, str) else None for item in items]
+    fits = list(map(is_message, parsed))
+    if all(fits):
+        return parsed
+    for index, item in enumerate(items if any(fits) else ()):
+        if isinstance(item, str) and item.lstrip().startswith("{") and parsed[index] is None:
+            reason = "the other items are messages as JSON text, but this one is not valid JSON"
+            raise DecodeError(reason, path.format(index), "mend it or take it out")
+    return None
+
+
+def _holds_conversations(document: dict[str, Any]) -> bool:
+    return bool(document) and all(isinstance(value, (list, dict)) for value in document.values())
+
+
+def _not_a_conversation(document: dict[str, Any]) -> DecodeError:
+    if _holds_conversations(document):
+        return ManyConversationsError(
+            "this looks like a map of conversations", remedy="read it with iter_decode"
+        )
+    return DecodeError(
+        f"neither a message nor an object with `messages`{_keys(document)}", remedy=_NAME_THE_DIALECT
+    )
+
+
+def claimants(envelope: Envelope, candidates: list[Dialect]) -> list[Dialect]:
+    """The one family that the messages belong to, or the several that each have a claim."""
+    items = envelope.items
+    if len(candidates) == 1 or not items:
+        return candidates[:1]
+    claims = [list(map(dialect.reader.claim, items)) for dialect in candidates]
+    sure = [(dialect, each) for dialect, each in zip(candidates, claims, strict=True) if SURE in each]
+    complete = [dialect for dialect, each in sure if all(each)]
+    if complete:
+        return complete
+    if len(sure) > 1:
+        reason = f"some messages are {sure[0][0].name} and others {sure[1][0].name}"
+        raise DecodeError(reason, remedy="split the input, or name one with --from")
+    if sure:
+        return [sure[0][0]]
+    best = max(claims, key=lambda each: each.count(MAYBE))
+    if MAYBE in best:
+        return [candidates[claims.index(best)]]
+    raise _unknown(envelope)
+
+
+def _unknown(envelope: Envelope) -> DecodeError:
+    items = envelope.items
+    if all(isinstance(item, dict) and not any(item.values()) for item in items):
+        # A plain Jackson ObjectMapper finds no getters on LangChain4j's messages.
+        remedy = "if Java wrote it with a plain ObjectMapper, write it again with ChatMessageSerializer"
+        return DecodeError("the messages hold no content", envelope.path.format(0), remedy)
+    if all(is_conversation(item) for item in items):
+        return ManyConversationsError(
+            "this looks like an array of conversations", remedy="read it with iter_decode"
+        )
+    return DecodeError(
+        f"not a message of any dialect{_keys(items[0])}", envelope.path.format(0), _NAME_THE_DIALECT
+    )
+
+
+def _keys(value: Any) -> str:
+    keys = [repr(str(key)[:40]) for key in list(value)[:6]] if isinstance(value, dict) else []
+    return f" (its keys: {', '.join(keys)})" if keys else ""

@@ -1,0 +1,272 @@
+"""Fitting a history to a target. Afterwards the writer has only to spell it."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from chatcodec.dialects.fit_parts import PartFitter
+from chatcodec.dialects.legacy import split_calls, without_call_ids
+from chatcodec.history.pairing import CallPlace, call_at, pair, with_call_ids
+from chatcodec.history.removals import surviving
+from chatcodec.history.roles import role_of, roles_with_several_speakers
+from chatcodec.model import (
+    AssistantChunk,
+    AssistantMessage,
+    CustomMessage,
+    Message,
+    OpaqueMessage,
+    Part,
+    Removal,
+    SystemMessage,
+    Text,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
+
+
+class Fitter(PartFitter):
+    """Reports what the target cannot hold. Parts are taken out; other fields are left for the writer to skip."""
+
+    # For each fitted message, the index of the source message that it came from.
+    origins: Sequence[int]
+
+    def narrow_parts(self, parts: Sequence[Part], message: Message) -> Sequence[Part]:
+        """For limits on an assistant's parts together. Text followed by calls does not come here."""
+        return self.in_order(parts)
+
+    def holds_opaque(self, message: OpaqueMessage) -> bool:
+        return self.own and message.dialect == self.family
+
+    def fit(self, messages: Sequence[Message]) -> Sequence[Message]:
+        self.origins = range(len(messages))
+        kinds = set(map(type, messages))
+        if Removal in kinds and "removal" not in self.holds:
+            messages = self._apply_removals(messages)
+        self._source = messages
+        self._pairs: dict[int, CallPlace] | None = None
+        self._dropped_calls: set[CallPlace] = set()
+        self._speakers: set[str] | None = None
+        self._lacks_ids = self._modern = False
+        fitted = self._fit_each(messages)
+        if self._modern and self.abilities.calls == "legacy":
+            return self._as_legacy(fitted)
+        if self._lacks_ids and self.abilities.calls == "ids":
+            return self._with_ids(fitted)
+        return fitted
+
+    def is_own(self, message: Message) -> bool:
+        return message.spelling is not None and message.spelling.dialect == self.keeps
+
+    def _apply_removals(self, messages: Sequence[Message]) -> Sequence[Message]:
+        pending = [index for index, message in enumerate(messages) if type(message) is Removal]
+        if all(self.is_own(messages[index]) for index in pending):
+            return messages
+        self.notes += [("removal", index, "", None) for index in pending]
+        self.origins = surviving(messages)
+        return [messages[index] for index in self.origins]
+
+    def _fit_each(self, messages: Sequence[Message]) -> list[Message]:
+        # The hot loop: an ordinary message passes with a few tests and no call.
+        note, origins = self.notes.append, self.origins
+        drops_ids = "message-id" not in self.holds
+        plain_calls = self.abilities.calls == "ids"
+        plain_results = plain_calls and not self.abilities.names_results
+        fitted: list[Message] = []
+        dropped = set()
+        for position, message in enumerate(messages):
+            if type(message) is AssistantMessage:
+                plain = (
+                    message.usage is None
+                    and message.model is None
+                    and message.finish_reason is None
+                    and message.weight is None
+                )
+            elif type(message) is UserMessage:
+                plain = True
+            elif type(message) is ToolResult:
+                plain = (
+                    plain_results
+                    and message.call_id is not None
+                    and not message.is_error
+                    and message.artifact is None
+                    and not self._dropped_calls
+                )
+            else:
+                plain = type(message) is SystemMessage and not message.developer
+            plain_parts, called = True, False
+            for part in message.parts:
+                if type(part) is Text and not called and not part.citations:
+                    pass
+                elif type(part) is ToolCall and plain_calls and part.id is not None and not part.custom:
+                    called = True
+                    plain_parts = plain_parts and type(message) is AssistantMessage
+                else:
+                    plain_parts = False
+                if part.extras or part.signature is not None or part.cache is not None:
+                    plain_parts = False
+            if (
+                plain
+                and plain_parts
+                and message.name is None
+                and not message.extras
+                and message.spelling is None
+            ):
+                if drops_ids and message.id is not None:
+                    note(("message-id", origins[position], ".id", None))
+                fitted.append(message)
+            elif (kept := self._fit_message(message, position, plain_parts)) is not None:
+                fitted.append(kept)
+            else:
+                dropped.add(position)
+        if dropped:
+            self.origins = [index for position, index in enumerate(origins) if position not in dropped]
+        self.own = False
+        return fitted
+
+    def _fit_message(self, message: Message, position: int, plain_parts: bool) -> Message | None:
+        self.index = self.origins[position]
+        self.own = message.spelling is not None and self.is_own(message)
+        if type(message) is OpaqueMessage:
+            if self.holds_opaque(message):
+                return message
+            self.lose("opaque-message")
+            return None
+        if type(message) is ToolResult and (
+            self.abilities.calls == "none"
+            or (self._dropped_calls and self._call_place(position) in self._dropped_calls)
+        ):
+            self.lose("tool-call")
+            return None
+        if message.extras:
+            message = self.fit_extras(message)
+        if message.id is not None:
+            self._lose_unless_held("message-id", ".id", message)
+        message = self._fit_role(message, position)
+        if message.name is not None and type(message) is not ToolResult:
+            message = self._fit_speaker(message, position)
+        if not plain_parts:
+            parts = self._fit_all_parts(message, position)
+            if not parts and type(message) is not ToolResult:
+                return None
+            message = replace(message, parts=tuple(parts))
+        return message
+
+    def _fit_all_parts(self, message: Message, position: int) -> Sequence[Part]:
+        parts: list[Part] = []
+        for number, (source, part) in enumerate(zip(message.parts, self.fit_parts(message), strict=True)):
+            if part is not None:
+                parts.append(part)
+                if type(part) is ToolCall:
+                    self._saw_call_id(part.id)
+            elif type(source) is ToolCall:
+                self._dropped_calls.add((position, number))
+        if len(parts) > 1 and isinstance(message, AssistantMessage):
+            parts = list(self.narrow_parts(parts, message))
+            self._modern |= not self.own and sum(type(part) is ToolCall for part in parts) > 1
+        return parts
+
+    def _fit_role(self, message: Message, position: int) -> Message:
+        if isinstance(message, AssistantMessage):
+            return self._fit_assistant(message)
+        if type(message) is ToolResult:
+            return self._fit_result(message, position)
+        if type(message) is SystemMessage and message.developer and "developer-role" not in self.holds:
+            self.lose("developer-role", ".developer")
+        elif type(message) is CustomMessage and not (self.own or "custom-role" in self.holds):
+            self.lose("custom-role", ".role")
+            return UserMessage(message.parts, message.id, message.name, extras=message.extras)
+        return message
+
+    def _fit_assistant(self, message: AssistantMessage) -> AssistantMessage:
+        if message.usage is not None:
+            self._lose_unless_held("usage", ".usage", message)
+        if message.model is not None:
+            self._lose_unless_held("model-name", ".model", message)
+        if message.finish_reason is not None:
+            self._lose_unless_held("finish-reason", ".finish_reason", message)
+        if message.weight is not None and message.weight != 1:
+            self._lose_unless_held("weight", ".weight", message)
+        if type(message) is AssistantChunk and not (self.own or "chunk-as-message" in self.holds):
+            self.lose("chunk-as-message")
+            return AssistantMessage(**{name: getattr(message, name) for name in message.__struct_fields__})
+        return message
+
+    def _fit_result(self, result: ToolResult, position: int) -> ToolResult:
+        self._saw_call_id(result.call_id)
+        if result.is_error and "error-flag" not in self.holds and "error-flag" not in self.forms(result):
+            self.lose("error-flag" if result.text.strip() else "tool-error", ".is_error")
+        if result.artifact is not None:
+            self._lose_unless_held("artifact", ".artifact", result)
+        if self.own:
+            return result
+        if result.name is None and self.abilities.names_results:
+            name = self._call_name(position)
+            if name is None and self.abilities.calls == "legacy":
+                self.lose("unknown-tool-name", ".name")
+                name = "unknown"
+            return replace(result, name=name)
+        if (
+            result.name
+            and ToolResult not in self.abilities.named
+            and result.name != self._call_name(position)
+        ):
+            self.lose("name", ".name")
+        return result
+
+    def _fit_speaker(self, message: Message, position: int) -> Message:
+        if type(message) in self.abilities.named or "name" in self.forms(message):
+            return message
+        if self._speakers is None:
+            self._speakers = set(roles_with_several_speakers(self._source))
+        if message.name:
+            self.lose(
+                "speaker-names" if role_of(self._source[position]) in self._speakers else "name", ".name"
+            )
+        return replace(message, name=None)
+
+    def _lose_unless_held(self, code: str, place: str, message: Message) -> None:
+        """A reader names a loss code as a form when the source has a place that the target lacks by default."""
+        if code not in self.holds and not (self.own and code in self.forms(message)):
+            self.notes.append((code, self.index, place, None))
+
+    def _saw_call_id(self, call_id: str | None) -> None:
+        if not self.own:
+            self._lacks_ids |= call_id is None
+            self._modern |= call_id is not None
+
+    def _call_place(self, position: int) -> CallPlace | None:
+        if self._pairs is None:
+            self._pairs = pair(self._source)
+        return self._pairs.get(position)
+
+    def _call_name(self, position: int) -> str | None:
+        place = self._call_place(position)
+        return place and call_at(self._source, place).name
+
+    def _with_ids(self, messages: list[Message]) -> list[Message]:
+        done = with_call_ids(messages)
+        for index, before, after in zip(self.origins, messages, done, strict=True):
+            if before is not after:
+                self.notes.append(("generated-id", index, _id_place(before), None))
+        return done
+
+    def _as_legacy(self, messages: list[Message]) -> list[Message]:
+        done, origins, seen = [], [], set()
+        for position, message in split_calls(messages):
+            index = self.origins[position]
+            unlinked = without_call_ids(message)
+            if index not in seen:
+                seen.add(index)
+                if message is not messages[position]:
+                    self.notes.append(("calls-split", index, ".parts", None))
+                if unlinked != message:
+                    self.notes.append(("call-id", index, _id_place(message), None))
+            done.append(unlinked)
+            origins.append(index)
+        self.origins = origins
+        return done
+
+
+def _id_place(message: Message) -> str:
+    return ".call_id" if type(message) is ToolResult else ".parts"

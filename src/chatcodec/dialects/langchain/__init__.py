@@ -1,0 +1,1 @@
+"""LangChain messages, as Python and JavaScript store them."""

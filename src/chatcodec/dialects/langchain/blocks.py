@@ -1,0 +1,210 @@
+"""LangChain's content list, where the blocks of every provider and LangChain's own mix freely."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from chatcodec.dialects.anthropic import blocks as anthropic
+from chatcodec.dialects.citations import read_citations, write_citation
+from chatcodec.dialects.langchain import standard
+from chatcodec.dialects.langchain.wire import ListedCall
+from chatcodec.dialects.media import issuer_of
+from chatcodec.dialects.openai import parts as openai
+from chatcodec.dialects.openai_responses import items as responses
+from chatcodec.dialects.reader import Reader
+from chatcodec.dialects.wire import attempt, choices, tag_of
+from chatcodec.dialects.writer import Writer
+from chatcodec.model import (
+    File,
+    Image,
+    Media,
+    OpaquePart,
+    Part,
+    Reasoning,
+    Refusal,
+    Signature,
+    Text,
+    ToolCall,
+    jsontext,
+)
+
+STANDARD_CALLS = ("tool_call", "invalid_tool_call", "tool_call_chunk")
+CALL_BLOCKS = ("tool_use", "function_call", *STANDARD_CALLS)
+
+_OPENAI = choices(openai.AnyPart)
+_ANTHROPIC = choices(anthropic.MappedBlock)
+
+
+def owner_of(block: Any) -> str:
+    """The family that understands a block which has no part of its own."""
+    tag = tag_of(block)
+    return (
+        "anthropic"
+        if anthropic.is_own_type(tag)
+        else "openai-responses"
+        if responses.is_own_type(tag)
+        else "langchain"
+    )
+
+
+def read_block(reader: Reader, raw: Any, signer: str | None, speaks: bool) -> Part:
+    """`signer` is the provider that the message names. Only an assistant, who `speaks`, has calls and reasoning."""
+    if isinstance(raw, str):
+        return Text(raw, spelling=reader.spelling(["bare"]))
+    if type(raw) is dict and len(raw) == 2 and raw.get("type") == "text" and type(raw.get("text")) is str:
+        return Text(raw["text"])
+    forms: tuple[str, ...] = ()
+    if tag_of(raw) == "non_standard" and raw.keys() == {"type", "value"} and isinstance(raw["value"], dict):
+        raw, forms = raw["value"], ("non_standard",)
+    part = _read_signed(reader, raw, signer, forms) if isinstance(raw, dict) else None
+    if part is not None and (speaks or not isinstance(part, (Reasoning, ToolCall))):
+        return part
+    forms += tuple(filter(None, [standard.language_of(raw)]))
+    value = standard.translate(jsontext.copy(raw), "py")
+    return OpaquePart(owner_of(raw), value, spelling=reader.spelling(forms))
+
+
+def _read_signed(
+    reader: Reader, raw: dict[str, Any], signer: str | None, forms: tuple[str, ...]
+) -> Part | None:
+    """Any block may hold a signature in `extras`."""
+    extras = raw.get("extras")
+    for key, provider in (
+        (("signature", signer), ("encrypted_content", "openai")) if isinstance(extras, dict) else ()
+    ):
+        if isinstance(token := extras.get(key), str) and token:  # type: ignore[union-attr]
+            rest = {other: value for other, value in extras.items() if other != key}  # type: ignore[union-attr]
+            part = _read_known(reader, {**raw, "extras": rest}, signer, (*forms, "signed"))
+            if part is not None and part.signature is None:
+                return replace(part, signature=Signature(token, provider))
+    return _read_known(reader, raw, signer, forms)
+
+
+def _read_known(
+    reader: Reader, raw: dict[str, Any], signer: str | None, forms: tuple[str, ...]
+) -> Part | None:
+    tag = tag_of(raw)
+    wire: Any
+    if tag == "text":
+        citations = read_citations(reader, raw["annotations"]) if raw.get("annotations") else None
+        rest = {key: value for key, value in raw.items() if key != "annotations" or not citations}
+        wire = attempt(rest, openai.TextPart, forms)
+        return wire and replace(openai.read_part(reader, wire), citations=citations or ())
+    if tag in _OPENAI and (tag != "file" or "file" in raw):
+        wire = attempt(raw, _OPENAI[tag], (*forms, "openai"))
+        return wire and openai.read_part(reader, wire) if tag != "$unknown" else None
+    if tag in _ANTHROPIC and (tag != "image" or "source" in raw):
+        wire = attempt(raw, _ANTHROPIC[tag], (*forms, tag if tag == "tool_use" else "anthropic"))
+        return wire and anthropic.read_block(reader, wire, "google" if signer == "google" else "anthropic")
+    if tag in standard.MEDIA:
+        return standard.read_media(reader, raw, *forms)
+    if tag == "reasoning" and "summary" in raw:
+        wire = attempt(raw, responses.ReasoningItem, (*forms, "responses"))
+        return wire and responses.read_reasoning(reader, wire)
+    if tag in ("reasoning", "reasoning_content"):
+        return standard.read_reasoning(reader, raw, signer, *forms)
+    if tag == "function_call":
+        wire = attempt(raw, responses.FunctionCall, (*forms, tag))
+        return wire and responses.read_call(reader, wire)
+    if tag in STANDARD_CALLS and (wire := attempt(raw, ListedCall, (*forms, tag))):
+        return ToolCall(wire.name or "", arguments_of(wire), wire.id or None, **reader.pockets(wire))
+    return None
+
+
+def arguments_of(call: ListedCall) -> str:
+    return jsontext.text_of(call.args) if isinstance(call.args, dict) else call.args or ""
+
+
+def write_block(writer: Writer, part: Part, language: str, v1: bool) -> Any:
+    """Any part but a call. In a message flagged `v1`, JavaScript ignores a provider's media blocks."""
+    forms = writer.forms(part)
+    written: Any
+    if isinstance(part, OpaquePart):
+        spelled = "js" if "js" in forms else "py" if "py" in forms else language
+        written = standard.translate(writer.value(part.value, ".parts"), spelled)
+    elif isinstance(part, Reasoning):
+        written = _write_reasoning(writer, part, forms, language)
+    elif isinstance(part, Media):
+        written = _write_media(writer, part, forms, language, v1)
+    else:
+        assert isinstance(part, (Text, Refusal))
+        written = openai.write_part(writer, part, "cache_control")
+        if isinstance(part, Text) and part.citations:
+            default = ("citation", "camel") if language == "js" else ("citation",)
+            written["annotations"] = [
+                write_citation(writer, citation, *default) for citation in part.citations
+            ]
+        if "bare" in forms and len(written) == 2 and part.signature is None:
+            return part.text
+    if isinstance(part, (Text, Refusal, Media)):
+        sign(part, written)
+    return {"type": "non_standard", "value": written} if "non_standard" in forms else written
+
+
+def sign(part: Part, written: dict[str, Any]) -> None:
+    if part.signature is not None:
+        key = "encrypted_content" if part.signature.provider == "openai" else "signature"
+        others = written.get("extras")
+        written["extras"] = {**(others if isinstance(others, dict) else {}), key: part.signature.value}
+
+
+def _write_reasoning(
+    writer: Writer, part: Reasoning, forms: tuple[str, ...], language: str
+) -> dict[str, Any]:
+    provider = part.signature and part.signature.provider
+    if part.signature is None or "signed" in forms or "signature" in forms:
+        form = next(
+            (form for form in ("anthropic", "responses", "bedrock", "standard") if form in forms), None
+        )
+    else:
+        form = None
+    if form is None or part.redacted:
+        by_provider = {
+            "anthropic": "anthropic",
+            "google": "anthropic",
+            "bedrock": "bedrock",
+            "openai": "responses",
+        }
+        form = by_provider.get(
+            provider or "", "standard" if provider is None and not part.id else "responses"
+        )
+        form = "standard" if part.signature and provider is None else form
+    in_extras = "signed" in forms and not part.redacted
+    unsigned = replace(part, signature=None) if in_extras else part
+    if form == "anthropic":
+        written = anthropic.write_block(writer, unsigned)
+    elif form == "responses":
+        written = responses.write_reasoning(writer, unsigned)
+    else:
+        at_top = "signature" in forms or (language == "js" and not in_extras)
+        in_extras |= form == "standard" and not at_top
+        written = standard.write_reasoning(
+            writer, unsigned, "signature" if form == "standard" and at_top else form
+        )
+    if in_extras:
+        sign(part, written)
+    return written
+
+
+def _write_media(
+    writer: Writer, part: Media, forms: tuple[str, ...], language: str, v1: bool
+) -> dict[str, Any]:
+    foreign_id = part.file_id is not None and part.provider != issuer_of(part.file_id)
+    if ("anthropic" in forms or (foreign_id and part.provider == "anthropic")) and _fits_anthropic(part):
+        return anthropic.write_block(writer, part)
+    # Every release of both languages, and every provider's integration, reads `image_url`.
+    by_default = (type(part) is Image and not v1 and not forms) or (foreign_id and type(part) is File)
+    if ("openai" in forms or by_default) and openai.narrow_media(part, lenient=True) == part:
+        return openai.write_part(writer, part, "cache_control")  # type: ignore[no-any-return]
+    # JavaScript's integrations read v1 blocks only in a message that is flagged v1.
+    default = "v0" if language == "js" and not v1 else language
+    return standard.write_media(
+        writer, part, next((form for form in ("v0", "py", "js") if form in forms), default)
+    )
+
+
+def _fits_anthropic(part: Media) -> bool:
+    sources = sum(source is not None for source in (part.url, part.data, part.file_id))
+    if sources != 1 or (part.mime_type is not None and part.data is None):
+        return False
+    return type(part) is File or (type(part) is Image and part.name is None and part.detail is None)

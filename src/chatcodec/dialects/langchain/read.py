@@ -1,0 +1,238 @@
+"""Reading LangChain messages of either language, in any shape."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import UNSET
+
+from chatcodec.dialects import wire as wires
+from chatcodec.dialects.langchain import language, shapes, wire
+from chatcodec.dialects.langchain.blocks import read_block
+from chatcodec.dialects.langchain.metadata import read_metadata, signer_of
+from chatcodec.dialects.langchain.read_calls import GEMINI_SIGNATURES, read_calls
+from chatcodec.dialects.reader import MAYBE, NO, SURE, Reader, pockets_of, require_content
+from chatcodec.dialects.spelling import shadowing
+from chatcodec.dialects.wire import Leftovers, Unknown, tag_of
+from chatcodec.model import (
+    AssistantChunk,
+    AssistantMessage,
+    CustomMessage,
+    DecodeError,
+    Message,
+    OpaqueMessage,
+    Part,
+    Reasoning,
+    Refusal,
+    Removal,
+    SystemMessage,
+    Text,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+    jsontext,
+)
+
+_TYPES = wires.choices(wire.KnownMessage)
+_OWN_KEYS = frozenset({"additional_kwargs", "response_metadata", "usage_metadata", "invalid_tool_calls"})
+_OWN_BLOCK_KEYS = frozenset({"source_type", "base64", "mimeType", "mime_type"})
+
+
+class LangChainReader(Reader):
+    wire_type = wire.KnownMessage
+    loose_markers = (shapes.ESCAPE.encode(),)
+    content_keys = frozenset(
+        {"audio", "images", "tool_outputs", "tool_calls", "function_call", "refusal", "thoughtSignature"}
+        | {"reasoning", "reasoning_content", "reasoning_details", "thinking_blocks", GEMINI_SIGNATURES}
+        | {"content", "encrypted_content"}
+    )
+
+    @staticmethod
+    def claim(raw: Any) -> int:
+        if not isinstance(raw, dict):
+            is_pair = isinstance(raw, (list, tuple)) and len(raw) == 2 and isinstance(raw[0], str)
+            return SURE if isinstance(raw, str) or (is_pair and shapes.is_type(raw[0].lower())) else NO
+        tag = tag_of(raw)
+        if tag == "constructor":
+            return SURE if shapes.is_type(shapes.constructor_class(raw)) else MAYBE
+        if tag:
+            if not shapes.is_type(tag):
+                return MAYBE if isinstance(raw.get("data"), dict) else NO
+            if "data" in raw or "content" in raw or "content_blocks" in raw:
+                return MAYBE if tag_of(raw, "role") == tag else SURE
+            if "text" not in raw:
+                return NO
+            return MAYBE if raw["type"].isupper() or tag in ("user", "assistant") else SURE
+        role = tag_of(raw, "role")
+        return (SURE if role in ("human", "ai") or _has_own_keys(raw) else MAYBE) if role else NO
+
+    def load(self, raw: Any) -> Any:
+        found = shapes.to_stored(raw)
+        if found is None:
+            if not tag_of(raw):
+                raise DecodeError("expected a message with a `type` or a `role`", remedy="check the dialect")
+            return wires.load(raw, Unknown)
+        stored, forms, fields_path = found
+        try:
+            return wires.load(stored, _TYPES[stored["type"]], forms)
+        except DecodeError as error:
+            error.path = error.path.replace("$.data", f"${fields_path}", 1)
+            raise
+
+    def name_of(self, wires: Sequence[Any]) -> str:
+        return language.dialect_of([each for each in wires if type(each) is not Unknown])
+
+    def read_message(self, stored: Any) -> Message:
+        if stored.rest is None and not self.spells:
+            # An ordinary message has only text, and no use for what follows.
+            data = stored.data
+            content = data.content
+            if type(content) is str and not (
+                data.additional_kwargs or data.response_metadata or data.content_blocks or data.example
+            ):
+                parts: tuple[Part, ...] = (Text(content),) if content else ()
+                if type(data.id) is not int and (message := _read_ordinary(stored, parts)):
+                    return message
+        if type(stored) is Unknown:
+            return OpaqueMessage(dialect=self.family, value=jsontext.copy(stored.value))
+        return self._read_any(stored)
+
+    def _read_any(self, stored: wire.Stored) -> Message:
+        data = stored.data
+        forms, leftovers = pockets_of(stored)
+        kwargs, metadata = dict(data.additional_kwargs or {}), dict(data.response_metadata or {})
+        # Second copies of what the message says, which an edit must void.
+        copies: Leftovers = [each for each in leftovers if each[0] == ("data", "lc_kwargs")]
+        leftovers = [each for each in leftovers if each not in copies] if copies else leftovers
+        if metadata.get("output_version") == "v1":
+            forms.append(metadata.pop("output_version"))
+        parts = self._read_content(stored, signer_of(metadata), forms, copies)
+        fields: dict[str, Any] = {"id": None if data.id is None else str(data.id), "name": data.name}
+        kind: Any
+        if isinstance(data, wire.AiFields):
+            kind = (
+                AssistantChunk if "chunk" in forms or data.tool_call_chunks is not None else AssistantMessage
+            )
+            parts = read_calls(self, data, self._with_kwargs_parts(parts, kwargs, forms), kwargs, copies)
+            fields |= read_metadata(data.usage_metadata, metadata, parts, forms, leftovers, copies)
+        else:
+            kind = self._read_role(stored, fields, kwargs, forms, leftovers)
+        if data.content is UNSET and not parts and kind is not Removal:
+            require_content(stored)
+        if data.example:
+            leftovers.append((("data", "example"), True))
+        leftovers += [(("data", "additional_kwargs", key), value) for key, value in kwargs.items()]
+        leftovers += [(("data", "response_metadata", key), value) for key, value in metadata.items()]
+        if self.spells and language.is_foreign(stored, self.spells):
+            forms.append("foreign")
+        message: Message = kind(
+            tuple(parts), extras=self.extras(leftovers), spelling=self.spelling(forms), **fields
+        )
+        for path, value in copies:
+            message = shadowing(message, self.family, path, value)
+        return message
+
+    def _read_content(
+        self, stored: wire.Stored, signer: str | None, forms: list[str], copies: Leftovers
+    ) -> list[Part]:
+        data = stored.data
+        content: Any = data.content
+        if data.content_blocks and not content:
+            content = data.content_blocks
+            forms.append("content_blocks")
+        elif data.content_blocks and jsontext.same(content, data.content_blocks):
+            forms += ["content_blocks", "content"]
+        elif data.content_blocks:
+            copies.append((("data", "content_blocks"), data.content_blocks))
+        if isinstance(content, (list, tuple)):
+            if content:
+                forms.append("list")
+            return [read_block(self, block, signer, type(stored) is wire.Ai) for block in content]
+        if content is UNSET or content is None or content == "":
+            return []
+        return [Text(content if isinstance(content, str) else jsontext.text_of(content))]
+
+    def _with_kwargs_parts(self, parts: list[Part], kwargs: dict[str, Any], forms: list[str]) -> list[Part]:
+        """Some integrations keep reasoning and refusals beside the content."""
+        before: list[Part] = []
+        if isinstance(item := kwargs.get("reasoning"), dict) and "summary" in item:
+            if isinstance(part := read_block(self, item, None, True), Reasoning):
+                before.append(part)
+                forms.append("reasoning-item")
+                del kwargs["reasoning"]
+        if (text := kwargs.get("reasoning_content")) and isinstance(text, str):
+            del kwargs["reasoning_content"]
+            if text == "".join(part.text for part in parts if type(part) is Reasoning):
+                forms.append("reasoning-copy")
+            else:
+                before.append(Reasoning(text))
+                forms.append("reasoning_content")
+        if any(type(part) is Refusal for part in parts):
+            forms.append("refusal-part")
+        if (text := kwargs.get("refusal")) and isinstance(text, str):
+            forms.append("refusal")
+            return [*before, *parts, Refusal(kwargs.pop("refusal"))]
+        return before + parts
+
+    def _read_role(
+        self,
+        stored: wire.Stored,
+        fields: dict[str, Any],
+        kwargs: dict[str, Any],
+        forms: list[str],
+        leftovers: Leftovers,
+    ) -> type[Message]:
+        data = stored.data
+        if isinstance(data, wire.ToolFields):
+            fields["call_id"] = None if data.tool_call_id in (None, "") else str(data.tool_call_id)
+            fields["artifact"] = jsontext.copy(data.artifact)
+            status = (data.status or "success").lower()
+            fields["is_error"] = status == "error"
+            forms += ["error-flag"] if status == "error" else []
+            forms += ["artifact"] if data.artifact is not None else []
+            if status not in ("success", "error"):
+                leftovers.append((("data", "status"), data.status))
+                forms.append("other-status")
+            return ToolResult
+        if isinstance(data, wire.ChatFields):
+            fields["role"] = data.role
+            return CustomMessage
+        if type(stored) is wire.System:
+            if kwargs.get("__openai_role__") == "developer" or "developer" in forms:
+                kwargs.pop("__openai_role__", None)
+                fields["developer"] = True
+            return SystemMessage
+        if type(stored) is wire.Function:
+            forms.append("legacy")
+            return ToolResult
+        return Removal if type(stored) is wire.Remove else UserMessage
+
+
+def _read_ordinary(stored: Any, parts: tuple[Part, ...]) -> Message | None:
+    data = stored.data
+    kind = type(stored)
+    if kind is wire.Human:
+        return UserMessage(parts, data.id, data.name)
+    if kind is wire.Ai:
+        if data.invalid_tool_calls or data.usage_metadata or data.tool_call_chunks is not None:
+            return None
+        for call in data.tool_calls or ():
+            if call.rest is not None or type(call.args) is not dict:
+                return None
+            parts += (ToolCall(call.name or "", jsontext.text_of(call.args), call.id or None),)
+        return AssistantMessage(parts, data.id, data.name)
+    if kind is wire.Tool and data.artifact is None and data.status in ("success", None):
+        if type(data.tool_call_id) is str:
+            return ToolResult(parts, data.id, data.name, data.tool_call_id or None)
+    return SystemMessage(parts, data.id, data.name) if kind is wire.System else None
+
+
+def _has_own_keys(raw: dict[str, Any]) -> bool:
+    """Whether an object with a `role` is LangChain's shorthand rather than a provider's message."""
+    if any(raw.get(key) for key in _OWN_KEYS):
+        return True
+    match raw:
+        case {"tool_calls": [{"args": _}, *_]}:
+            return True
+        case {"content": list(blocks)}:
+            return any(isinstance(block, dict) and not _OWN_BLOCK_KEYS.isdisjoint(block) for block in blocks)
+    return False

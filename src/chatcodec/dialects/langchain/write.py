@@ -1,0 +1,301 @@
+"""Writing LangChain messages for Python or JavaScript."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from chatcodec.dialects.base import Target
+from chatcodec.dialects.langchain import metadata, shapes
+from chatcodec.dialects.langchain.blocks import CALL_BLOCKS, owner_of, write_block
+from chatcodec.dialects.langchain.write_calls import write_call, write_call_block
+from chatcodec.dialects.openai.calls import is_legacy
+from chatcodec.dialects.writer import Writer
+from chatcodec.model import (
+    AssistantChunk,
+    AssistantMessage,
+    CustomMessage,
+    Media,
+    Message,
+    OpaqueMessage,
+    OpaquePart,
+    Part,
+    Reasoning,
+    Refusal,
+    Removal,
+    SystemMessage,
+    Text,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+    jsontext,
+)
+
+_SIGNERS = (None, "anthropic", "google", "openai", "bedrock")
+_SHAPES_WITHOUT_OUTSIDE = frozenset({"flat", "text", "role", "pair", "string"})
+
+
+class LangChainWriter(Writer):
+    def __init__(self, target: Target, signatures_from: str | None = None) -> None:
+        super().__init__(target, signatures_from)
+        self.javascript = target.dialect.name == "langchain-js"
+        self.shape = (target.variant,) if target.variant not in (None, "stored") else ()
+
+    def rounds_integers(self) -> bool:
+        return self.javascript and not self.own
+
+    def may_keep(self, message: Message) -> bool:
+        return message.spelling is None or "foreign" not in message.spelling.forms
+
+    def narrow(self, part: Part, message: Message) -> Part | None:
+        speaks = isinstance(message, AssistantMessage)
+        signer = part.signature and part.signature.provider
+        if isinstance(part, OpaquePart):
+            return self.bare(part) if part.dialect == owner_of(part.value) else None
+        if isinstance(part, Reasoning):
+            if not speaks or (part.redacted and signer != "anthropic"):
+                return None
+            part = part if signer in _SIGNERS else replace(part, signature=None)
+            if not self.own:
+                # Only OpenAI's reasoning item has an id.
+                part = replace(
+                    part, cache=None, id=part.id if signer == "openai" or not part.signature else None
+                )
+            return part
+        if isinstance(part, ToolCall):
+            if is_legacy(self, replace(part, id=None) if not self.own else part):
+                return self.bare(part)
+            return (
+                part if signer == "google" or "signed" in self.forms(part) else replace(part, signature=None)
+            )
+        if isinstance(part, Media) and part.url is None and part.data is None and part.file_id is None:
+            return part if self.own else None
+        return (
+            part
+            if self.own or signer is None or (speaks and signer == "google")
+            else replace(part, signature=None)
+        )
+
+    def narrow_parts(self, parts: Sequence[Part], message: Message) -> Sequence[Part]:
+        if self.own:
+            return parts
+        if metadata.needs_provider(parts):
+            # One `model_provider` names the signer of the whole message.
+            rivals = [
+                part for part in parts if part.signature and part.signature.provider in (None, "anthropic")
+            ]
+            if rivals := [part for part in rivals if not (type(part) is Reasoning and part.redacted)]:
+                self.lose("signature", ".parts")
+                parts = [replace(part, signature=None) if part in rivals else part for part in parts]
+        return parts if self._call_block(parts) else self.in_order(parts)
+
+    def rank(self, part: Part) -> int:
+        return type(part) is ToolCall
+
+    def _call_block(self, parts: Sequence[Part]) -> str | None:
+        """The provider's block for calls that need one: to carry a cache mark, or to keep their place in a replay."""
+        if self.abilities.calls == "legacy":
+            return None
+        kinds = [type(part) is ToolCall for part in parts]
+        if any(part.cache for part in parts if type(part) is ToolCall):
+            return "tool_use"
+        for part in parts if kinds != sorted(kinds) else ():
+            owner = part.dialect if type(part) is OpaquePart else part.signature and part.signature.provider
+            if type(part) is not ToolCall and owner in ("anthropic", "openai", "openai-responses"):
+                return "tool_use" if owner == "anthropic" else "function_call"
+        return None
+
+    def write_message(self, message: Message) -> Any:
+        if type(message) is OpaqueMessage:
+            return self.value(message.value)
+        forms = self.forms(message) if self.own else self.shape
+        kind = _TYPES[type(message)]
+        data: dict[str, Any]
+        if self.javascript:
+            data = {"content": "", "additional_kwargs": {}, "response_metadata": {}}
+            if message.name is not None:
+                data["name"] = message.name
+            if message.id is not None:
+                data["id"] = message.id
+        else:
+            data = {
+                "content": "",
+                "additional_kwargs": {},
+                "response_metadata": {},
+                "type": kind,
+                "name": message.name,
+                "id": message.id,
+            }
+        parts: Sequence[Part] = message.parts
+        if isinstance(message, AssistantMessage):
+            parts = self._write_assistant(message, data, forms)
+            if type(message) is AssistantChunk:
+                forms = (*forms, "chunk")
+            elif "chunk" in forms:
+                forms = tuple(form for form in forms if form != "chunk")
+        elif kind != "human":
+            kind = self._write_role(message, data, kind, forms)
+        if len(parts) == 1 and type(part := parts[0]) is Text and not forms and _is_plain(part):
+            data["content"] = part.text
+        elif parts:
+            self._write_content(parts, data, forms)
+        stored = {"type": kind, "data": data}
+        if message.extras:
+            self._place_extras(message, stored, forms)
+        if not forms:
+            return stored
+        if "v1" in forms:
+            data["response_metadata"]["output_version"] = "v1"
+        return shapes.from_stored(stored, forms, self.javascript)
+
+    def _place_extras(self, message: Message, stored: dict[str, Any], forms: tuple[str, ...]) -> None:
+        has_outside = _SHAPES_WITHOUT_OUTSIDE.isdisjoint(forms)
+        # A loader would take a disagreeing copy for the truth, were it put in a message of another form.
+        extras = [
+            extra
+            for extra in message.extras
+            if (has_outside or len(extra.path) > 1)
+            and (self.own or not extra.shadows or extra.path[:2] == ("data", "response_metadata"))
+        ]
+        self.place_each(extras, stored)
+
+    def _write_role(self, message: Message, data: dict[str, Any], kind: str, forms: tuple[str, ...]) -> str:
+        if type(message) is ToolResult:
+            if message.call_id is None and ("legacy" in forms or not self.own):
+                kind = "function"
+            else:
+                data["tool_call_id"] = message.call_id
+                if message.artifact is not None or not self.javascript:
+                    data["artifact"] = message.artifact and self.value(message.artifact, ".artifact")
+                if message.is_error or not (self.javascript or "other-status" in forms):
+                    data["status"] = "error" if message.is_error else "success"
+        elif type(message) is SystemMessage and message.developer:
+            data["additional_kwargs"]["__openai_role__"] = "developer"
+        elif type(message) is CustomMessage:
+            data["role"] = message.role
+            kind = "generic" if self.javascript or "generic" in forms else "chat"
+        elif type(message) is Removal and self.javascript:
+            data["content"] = []
+            if "constructor" not in forms:
+                self.advice["LangChain.js cannot load a stored removal; write langchain-js@constructor"] = (
+                    None
+                )
+        if not self.javascript:
+            data["type"] = kind
+        return kind
+
+    def _write_assistant(
+        self, message: AssistantMessage, data: dict[str, Any], forms: tuple[str, ...]
+    ) -> Sequence[Part]:
+        """Write all but the content, and return the parts that go there."""
+        data["tool_calls"] = []
+        data["invalid_tool_calls"] = []
+        if not self.javascript:
+            data["usage_metadata"] = None
+        if type(message) is AssistantChunk:
+            data["tool_call_chunks"] = []
+        if message.usage is not None or message.model is not None or message.finish_reason is not None:
+            if message.usage is not None and not (self.own or metadata.has_counts(message.usage)):
+                self.lose("usage", ".usage")
+                message = replace(message, usage=None)
+            metadata.write_metadata(message, data, forms)
+        parts = message.parts
+        if len(parts) == 1 and type(parts[0]) is Text and parts[0].signature is None:
+            return parts
+        content: list[Part] = []
+        special = False
+        for part in parts:
+            if type(part) is ToolCall:
+                invalid = len(data["invalid_tool_calls"])
+                write_call(self, part, data, self.javascript)
+                if invalid and invalid == len(data["invalid_tool_calls"]) and not self.own:
+                    special = True
+                    self._note_order(message)
+                special = special or part.cache is not None or part.spelling is not None
+            else:
+                special = special or type(part) is not Text or part.signature is not None
+                content.append(part)
+        return self._content_parts(message, data, forms) if special else content
+
+    def _note_order(self, message: AssistantMessage) -> None:
+        """Valid and invalid calls are two lists, and the order between them is not recorded."""
+        note = ("parts-reordered", self.index, ".parts", None)
+        if (
+            type(message) is not AssistantChunk
+            and note not in self.notes[-1:]
+            and not self._call_block(message.parts)
+        ):
+            self.notes.append(note)
+
+    def _content_parts(
+        self, message: AssistantMessage, data: dict[str, Any], forms: tuple[str, ...]
+    ) -> list[Part]:
+        metadata.write_provider(message.parts, data)
+        kwargs = data["additional_kwargs"]
+        every_call = not self.own and self._call_block(message.parts)
+        parts = [
+            part
+            for part in message.parts
+            if type(part) is not ToolCall
+            or every_call
+            or part.cache
+            or not set(self.forms(part)).isdisjoint(CALL_BLOCKS)
+        ]
+        if (
+            "reasoning-item" in forms
+            and parts
+            and type(parts[0]) is Reasoning
+            and "responses" in self.forms(parts[0])
+        ):
+            kwargs["reasoning"] = write_block(self, parts.pop(0), "py", False)
+        if (
+            "reasoning_content" in forms
+            and parts
+            and type(first := parts[0]) is Reasoning
+            and first == Reasoning(first.text)
+        ):
+            kwargs["reasoning_content"] = first.text
+            del parts[0]
+        if "reasoning-copy" in forms:
+            kwargs["reasoning_content"] = "".join(part.text for part in parts if type(part) is Reasoning)
+        if parts and type(last := parts[-1]) is Refusal and last.text and last == Refusal(last.text):
+            if "refusal" in forms or "refusal-part" not in forms:
+                kwargs["refusal"] = last.text
+                del parts[-1]
+        return parts
+
+    def _write_content(self, parts: Sequence[Part], data: dict[str, Any], forms: tuple[str, ...]) -> None:
+        if len(parts) == 1 and type(part := parts[0]) is Text and _is_plain(part) and "list" not in forms:
+            data["content"] = part.text
+            return
+        language = "js" if self.javascript else "py"
+        call_block = (
+            (self._call_block(parts) or "tool_use") if any(type(part) is ToolCall for part in parts) else ""
+        )
+        data["content"] = [
+            write_call_block(
+                self, part, next((form for form in CALL_BLOCKS if form in self.forms(part)), call_block)
+            )
+            if type(part) is ToolCall
+            else write_block(self, part, language, "v1" in forms)
+            for part in parts
+        ]
+        if "content_blocks" in forms:
+            data["content_blocks"] = jsontext.copy(data["content"], depth=2 * jsontext.MAX_DEPTH)
+            if "content" not in forms:
+                del data["content"]
+
+
+_TYPES: dict[type, str] = {
+    UserMessage: "human",
+    SystemMessage: "system",
+    AssistantMessage: "ai",
+    AssistantChunk: "ai",
+    ToolResult: "tool",
+    CustomMessage: "chat",
+    Removal: "remove",
+}
+
+
+def _is_plain(text: Text) -> bool:
+    return not (text.extras or text.citations) and text.cache is None and text.signature is None

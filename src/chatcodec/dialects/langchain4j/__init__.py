@@ -1,0 +1,1 @@
+"""LangChain4j: what ChatMessageSerializer writes, and the flat file store."""

@@ -1,0 +1,26 @@
+"""What Java's own classes refuse."""
+
+import re
+from urllib.parse import quote
+
+# Jackson's default limit on one string.
+LONGEST_STRING = 20_000_000
+
+_BLANKS = "".join(map(chr, range(0x21)))
+# java.net.URI takes non-ASCII letters, but no space or control character, and brackets only outside the path.
+_ILLEGAL = re.compile(r"""[\s\x00-\x20\x7f-\x9f"<>\\^`{|}]|%(?![0-9A-Fa-f]{2})""")
+_PIECES = re.compile(r"(?s)([^/?#]*//[^/?#]*)?([^?#]*)([^#]*#?)(.*)")
+
+
+def is_blank(text: str) -> bool:
+    """Blank as String.trim() sees it, which is not as str.strip() does."""
+    return not text or (text[0] <= " " and not text.strip(_BLANKS))
+
+
+def as_uri(url: str) -> str:
+    """The URL with what java.net.URI refuses percent-encoded."""
+    url = _ILLEGAL.sub(lambda found: quote(found[0], safe=""), url)
+    pieces = _PIECES.fullmatch(url)
+    assert pieces
+    host, path, query, fragment = pieces.groups("")
+    return host + path.replace("[", "%5B").replace("]", "%5D") + query + fragment.replace("#", "%23")

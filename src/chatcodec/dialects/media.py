@@ -1,0 +1,29 @@
+"""Media that a format gives as one URL, which may be a data URL."""
+
+import re
+
+from chatcodec.model import Media
+
+_DATA_URL = re.compile(r"data:([\w.+-]+/[\w.+-]+(?:;[\w-]+=[\w.+-]+)*);base64,")
+
+
+def split_url(url: str) -> tuple[str | None, str | None, str | None]:
+    """A part's `url`, `data` and `mime_type`."""
+    if found := _DATA_URL.match(url):
+        return None, url[found.end() :], found[1]
+    return url, None, None
+
+
+def as_url(part: Media) -> str | None:
+    """The one URL that says where the bytes are, if there is one."""
+    if part.file_id is not None:
+        return None
+    if part.data is None:
+        return part.url
+    head = f"data:{part.mime_type};base64,"
+    return head + part.data if part.url is None and _DATA_URL.fullmatch(head) else None
+
+
+def issuer_of(file_id: str | None) -> str | None:
+    """The provider whose file ids look like this one."""
+    return {"file-": "openai", "file_": "anthropic"}.get((file_id or "")[:5])

@@ -1,0 +1,1 @@
+"""OpenAI Chat Completions, with tool calls or legacy function calls."""

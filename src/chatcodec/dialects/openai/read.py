@@ -1,0 +1,173 @@
+"""Reading Chat Completions messages, requests, responses and fine-tuning lines."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from chatcodec.dialects import wire as wires
+from chatcodec.dialects.citations import read_citations
+from chatcodec.dialects.openai import response
+from chatcodec.dialects.openai.calls import read_call, read_function_call
+from chatcodec.dialects.openai.parts import read_part
+from chatcodec.dialects.openai.reasoning import read_reasoning
+from chatcodec.dialects.openai.tools import read_tools
+from chatcodec.dialects.openai.wire import (
+    Assistant,
+    Developer,
+    FunctionReply,
+    KnownMessage,
+    OtherRole,
+    Spoken,
+    System,
+    ToolReply,
+    User,
+)
+from chatcodec.dialects.reader import MAYBE, NO, SURE, Reader, require_content
+from chatcodec.dialects.wire import Leftovers, tag_of
+from chatcodec.model import (
+    AssistantMessage,
+    Conversation,
+    CustomMessage,
+    Message,
+    Part,
+    Refusal,
+    SystemMessage,
+    Text,
+    ToolResult,
+    UserMessage,
+)
+
+_ROLES = wires.choices(KnownMessage)
+_OWN_KEYS = frozenset(
+    {"tool_calls", "function_call", "tool_call_id", "refusal", "weight", "reasoning_content"}
+)
+_OWN_PARTS = frozenset({"image_url", "input_audio", "video_url"})
+
+
+class OpenAIReader(Reader):
+    wire_type = KnownMessage
+    request_keys = ("model", "tools", "parallel_tool_calls")
+    content_keys = frozenset(
+        {"audio", "images", "content_parts", "tool_calls", "function_call", "refusal", "parts"}
+        | {"reasoning", "reasoning_content", "reasoning_details", "reasoning_items", "thinking_blocks"}
+    )
+
+    @staticmethod
+    def claim(raw: Any) -> int:
+        role = tag_of(raw, "role")
+        if not role or tag_of(raw) not in ("", "message", role, "text"):
+            return NO
+        content = raw.get("content")
+        if role in ("tool", "function") or not _OWN_KEYS.isdisjoint(raw):
+            return SURE
+        if isinstance(content, list) and any(tag_of(part) in _OWN_PARTS for part in content):
+            return SURE
+        return MAYBE
+
+    @classmethod
+    def find_items(cls, request: dict[str, Any]) -> tuple[Any, str] | None:
+        return super().find_items(request) or response.find_message(request)
+
+    def load(self, raw: Any) -> Spoken:
+        kind: Any = _ROLES.get(tag_of(raw, "role"), OtherRole)
+        return wires.load(raw, kind)  # type: ignore[no-any-return]
+
+    def name_of(self, wires: Sequence[Spoken]) -> str:
+        legacy = False
+        for wire in wires:
+            if type(wire) is ToolReply or (type(wire) is Assistant and wire.tool_calls):
+                return "openai"
+            legacy |= type(wire) is FunctionReply or (
+                type(wire) is Assistant and wire.function_call is not None
+            )
+        return "openai-functions" if legacy else "openai"
+
+    def read_message(self, wire: Spoken) -> Message:
+        content = wire.content
+        parts: tuple[Part, ...] = ()
+        if type(content) is str:
+            if content:
+                parts = (Text(content),)
+        elif content:
+            parts = tuple([read_part(self, part) for part in content])  # type: ignore[arg-type]
+        message: Message
+        if type(wire) is User:
+            message = UserMessage(parts, None, wire.name)
+        elif type(wire) is Assistant:
+            return self._read_assistant(wire, parts)
+        elif type(wire) is ToolReply:
+            message = ToolResult(parts, None, wire.name, wire.tool_call_id or None)
+        elif type(wire) is System or type(wire) is Developer:
+            message = SystemMessage(parts, None, wire.name, type(wire) is Developer)
+        elif type(wire) is OtherRole:
+            message = CustomMessage(parts, None, wire.name, role=wire.role)
+        else:
+            return self._finish(ToolResult(parts, None, wire.name), wire, ["legacy"], [])
+        if wire.rest is None and wire.id is None and not self.spells:
+            return message
+        return self._finish(message, wire, [], [])
+
+    def _read_assistant(self, wire: Assistant, parts: tuple[Part, ...]) -> Message:
+        calls = tuple([read_call(self, call) for call in wire.tool_calls]) if wire.tool_calls else ()
+        if not (
+            self.spells
+            or wire.rest is not None
+            or wire.id is not None
+            or wire.function_call
+            or wire.refusal
+            or wire.annotations
+            or wire.audio
+            or wire.reasoning_content
+            or wire.reasoning
+            or wire.reasoning_details
+            or wire.thinking_blocks
+        ):
+            return AssistantMessage(parts + calls, None, wire.name, None, None, None, wire.weight)
+        forms = ["weight"] if wire.weight is not None else []
+        leftovers: Leftovers = [(("audio",), wire.audio)]
+        if wire.annotations:
+            citations = (
+                read_citations(self, wire.annotations) if type(wire.content) is str and parts else None
+            )
+            if citations:
+                parts = (replace(parts[0], citations=citations),)
+            else:
+                leftovers.append((("annotations",), wire.annotations))
+        if any(type(part) is Refusal for part in parts):
+            forms.append("refusal-part")
+        if wire.refusal:
+            parts += (Refusal(wire.refusal),)
+            forms.append("refusal")
+        if wire.function_call:
+            calls = (read_function_call(self, wire.function_call), *calls)
+        parts = (*read_reasoning(self, wire, forms, leftovers), *parts, *calls)
+        return self._finish(
+            AssistantMessage(parts, None, wire.name, weight=wire.weight), wire, forms, leftovers
+        )
+
+    def _finish(self, message: Message, wire: Spoken, forms: list[str], leftovers: Leftovers) -> Message:
+        if wire.content is UNSET and not message.parts:
+            require_content(wire)
+        if wire.content and type(wire.content) is list:
+            forms.append("list")
+        if wire.name is not None:
+            forms.append("name")
+        if isinstance(wire.id, str) and wire.id:
+            message = replace(message, id=wire.id)
+            forms.append("message-id")
+        elif wire.id is not None:
+            leftovers.append((("id",), wire.id))
+        if wire.rest is None and not forms and not leftovers:
+            return message
+        return replace(message, **self.pockets(wire, *forms, leftovers=leftovers))
+
+    def read_request(
+        self, conversation: Conversation, request: dict[str, Any], leftovers: Leftovers
+    ) -> Conversation:
+        if response.find_message(request):
+            conversation = response.read_response(self, conversation, request, leftovers)
+        if tools := read_tools(self, request):
+            conversation = replace(conversation, tools=tools)
+        return super().read_request(conversation, request, leftovers)

@@ -1,0 +1,148 @@
+"""Typed Structs for a dialect's JSON that drop no key.
+
+msgspec either drops unknown keys or refuses them. Wire Structs refuse them, so input that has none is
+decoded straight into them. Any other input is parsed untyped and goes through `load`, which moves
+unknown keys and parts into the reserved field `rest`. Mapping code sees the same Structs either way.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, TypeVar, get_args
+
+import msgspec
+from msgspec import Struct, field
+
+from chatcodec.model import DecodeError, KeyPath
+
+Leftovers = list[tuple[KeyPath, Any]]
+
+_REST = "$rest"
+
+
+class Rest:
+    """What a wire Struct has no field for. It is no JSON type, so no input key can pose as it."""
+
+    __slots__ = ("forms", "keys")
+
+    def __init__(self, keys: Leftovers, forms: tuple[str, ...] = ()) -> None:
+        self.keys = keys
+        self.forms = forms
+
+
+class Wire(Struct, gc=False, forbid_unknown_fields=True, kw_only=True):
+    """An object that stands for a message, a part or a tool."""
+
+    rest: Rest | None = field(default=None, name=_REST)
+
+
+class Inner(Wire):
+    """An object inside a Wire; its unknown keys go to that Wire's `rest`, under their path."""
+
+
+class Unknown(Wire, tag_field="type", tag="$unknown", kw_only=True):
+    """In a union, takes any object whose tag no other member has."""
+
+    rest: Rest = field(name=_REST)
+
+    @property
+    def value(self) -> Any:
+        return self.rest.keys[0][1]
+
+
+W = TypeVar("W", bound=Wire)
+# The Structs that a field may hold, by tag in lower case; an untagged one is under None.
+Choices = dict[str | None, type[Wire]]
+
+
+def load(raw: Any, kind: type[W], forms: tuple[str, ...] = ()) -> W:
+    """Type a parsed object, keeping its unknown keys and the `forms` that the caller saw in `rest`."""
+    if isinstance(raw, dict):
+        raw, leftovers = _loosen(raw, kind)
+        if leftovers or forms:
+            raw[_REST] = Rest(leftovers, forms)
+    try:
+        return msgspec.convert(raw, kind)
+    except msgspec.ValidationError as error:
+        raise invalid(error) from None
+
+
+def attempt(raw: Any, kind: type[W] | None, forms: tuple[str, ...] = ()) -> W | None:
+    """Like `load`, for a place that may hold anything: None if the object is no `kind`."""
+    try:
+        return load(raw, kind, forms) if kind else None
+    except DecodeError:
+        return None
+
+
+def invalid(error: msgspec.ValidationError) -> DecodeError:
+    """msgspec's error, whose path exists only in its text, as ours."""
+    reason, _, place = str(error).partition(" - at `")
+    path = place.removesuffix("`").replace("key` in `", "") or "$"
+    if missing := re.fullmatch("Object missing required field `(.*)`", reason):
+        return DecodeError("missing", f"{path}.{missing[1]}", "add the key")
+    # A refused tag is quoted whole, and may be anything.
+    reason = re.sub("(?s)^(Invalid (enum )?value) .*", r"\1", reason).replace("`", "")
+    return DecodeError(reason[0].lower() + reason[1:], path, "correct the value")
+
+
+def choices(annotation: Any) -> Choices:
+    """The wire Structs that an annotation mentions."""
+    tags = {kind: kind.__struct_config__.tag for kind in _structs_in(annotation)}
+    return {None if tag is None else str(tag).lower(): kind for kind, tag in tags.items()}
+
+
+def tag_of(raw: Any, key: str = "type") -> str:
+    """An object's tag in lower case, or "" if it has none."""
+    tag = raw.get(key) if isinstance(raw, dict) else None
+    return tag.lower() if isinstance(tag, str) else ""
+
+
+def _structs_in(annotation: Any) -> Iterator[type[Wire]]:
+    if isinstance(annotation, type) and issubclass(annotation, Wire):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _structs_in(argument)
+
+
+@cache
+def _plan(kind: type[Wire]) -> tuple[frozenset[str], dict[str, Choices], str | None, str | int | None]:
+    fields = [each for each in msgspec.structs.fields(kind) if each.encode_name != _REST]
+    config = kind.__struct_config__
+    known = {each.encode_name for each in fields} | ({config.tag_field} if config.tag_field else set())
+    nested = {each.encode_name: found for each in fields if (found := choices(each.type))}
+    return frozenset(known), nested, config.tag_field, config.tag
+
+
+def _loosen(raw: dict[str, Any], kind: type[Wire]) -> tuple[dict[str, Any], Leftovers]:
+    if kind is Unknown:
+        return {"type": "$unknown"}, [((), raw)]
+    known, nested, tag_field, tag = _plan(kind)
+    loose = dict(raw)
+    leftovers: Leftovers = []
+    if not known.issuperset(raw):
+        leftovers = [((key,), loose.pop(key)) for key in raw if key not in known]
+    if tag_field:
+        loose[tag_field] = tag
+    for key, options in nested.items():
+        value = raw.get(key)
+        if isinstance(value, dict):
+            loose[key] = _loosen_nested(value, options, key, leftovers)
+        elif value and isinstance(value, (list, tuple)):
+            loose[key] = [
+                _loosen_nested(item, options, key, leftovers) if isinstance(item, dict) else item
+                for item in value
+            ]
+    return loose, leftovers
+
+
+def _loosen_nested(raw: dict[str, Any], options: Choices, key: str, outer: Leftovers) -> dict[str, Any]:
+    kind = options.get(None) or options.get(tag_of(raw)) or options.get("$unknown")
+    if kind is None:
+        return raw
+    loose, leftovers = _loosen(raw, kind)
+    if leftovers and issubclass(kind, Inner):
+        outer += [((key, *path), value) for path, value in leftovers]
+    elif leftovers:
+        loose[_REST] = Rest(leftovers)
+    return loose

@@ -1,0 +1,231 @@
+"""The base of every dialect's writer."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from chatcodec.dialects import envelope
+from chatcodec.dialects.base import Target
+from chatcodec.dialects.envelope import REQUEST
+from chatcodec.dialects.fit import Fitter
+from chatcodec.dialects.spelling import apply_patches, find_patches, unspelled
+from chatcodec.model import Conversation, Extra, Message, Node, Part, Spelling, Text, ToolCall, jsontext
+
+PLACEHOLDER = "(empty)"
+
+_LARGEST_EXACT_DOUBLE = 2**53
+_MAY_BE_LARGE = re.compile(r"\d{16}").search
+
+
+class Writer(Fitter):
+    """Writes one conversation as lists and dicts. A dialect gives `write_message`, and `narrow` for its parts."""
+
+    def __init__(self, target: Target, signatures_from: str | None = None) -> None:
+        super().__init__(target, signatures_from)
+        # What the user should know although nothing is lost.
+        self.advice: dict[str, None] = {}
+        self.wrote_non_finite = False
+        self.items: list[Any] = []
+        self._placed: set[int] = set()
+
+    def write_message(self, message: Message) -> Any:
+        raise NotImplementedError
+
+    def write_request(
+        self, conversation: Conversation, items: list[Any], forms: tuple[str, ...]
+    ) -> dict[str, Any]:
+        """The object around the messages. `forms` are those of the conversation's envelope."""
+        return {self.target.dialect.reader.list_key: items}
+
+    def holds_tools(self, forms: tuple[str, ...]) -> bool:
+        return "tool-definitions" in self.holds
+
+    def write(self, conversation: Conversation, record: bool = False) -> Any:
+        """The whole document; with `record`, as one line of JSON Lines."""
+        self.items = items = self.write_messages(conversation.messages)
+        self.index = None
+        spelling = self._kept_envelope(conversation, record)
+        forms = spelling.forms if spelling else self._default_envelope(record)
+        self.own = spelling is not None
+        if conversation.extras:
+            conversation = self.fit_extras(conversation)
+        if conversation.id is not None and not envelope.id_key(forms):
+            self.lose("conversation-id", ".id")
+        if conversation.tools and not ("object" in forms and self.holds_tools(forms)):
+            for number in range(len(conversation.tools)):
+                self.lose("tool-definitions", f".tools[{number}]")
+            conversation = replace(conversation, tools=())
+        document = self._write_envelope(conversation, items, forms)
+        if spelling and spelling.patches:
+            document = apply_patches(document, spelling.patches, self.value)
+        if "strings" in forms:
+            items[:] = [jsontext.text_of(item) for item in items]
+        if "text" in forms and isinstance(document, dict):
+            document["messages"] = jsontext.text_of(items)
+        if self.pending:
+            self.notes += [note for note in self.pending if id(note[3]) not in self._placed]
+        return document
+
+    def dump(self, value: Any) -> bytes:
+        """JSON text of what `write` gave, or of one of its items."""
+        return jsontext.dumps(value) if self.wrote_non_finite else jsontext.dumps_finite(value)
+
+    def write_messages(self, messages: Sequence[Message]) -> list[Any]:
+        items = []
+        write_message = self.write_message
+        fitted = self.fit(messages)
+        for self.index, message in zip(self.origins, fitted, strict=True):  # noqa: B020
+            if message.spelling is None or message.spelling.dialect != self.keeps:
+                items.append(write_message(message))
+            else:
+                self.own = True
+                item = write_message(message)
+                patches = message.spelling.patches
+                items.append(apply_patches(item, patches, self.value) if patches else item)
+                self.own = False
+        return items
+
+    def _default_envelope(self, record: bool) -> tuple[str, ...]:
+        if self.abilities.document == "line":
+            return ("object",)
+        if self.abilities.document == "request":
+            return ("object", "id", "request") if record else ("object",)
+        return ("object", "id") if record else ()
+
+    def _kept_envelope(self, conversation: Conversation, record: bool) -> Spelling | None:
+        spelling = conversation.spelling
+        if spelling is None or self.keeps is None or spelling.dialect != self.keeps:
+            return None
+        if "object" not in spelling.forms and conversation.tools:
+            return None
+        if record and conversation.id is not None and not envelope.id_key(spelling.forms):
+            return replace(spelling, forms=(*spelling.forms, "id")) if "object" in spelling.forms else None
+        return spelling
+
+    def _write_envelope(self, conversation: Conversation, items: list[Any], forms: tuple[str, ...]) -> Any:
+        if "object" not in forms:
+            return items[0] if "single" in forms and len(items) == 1 else items
+        request = self.write_request(conversation, items, forms)
+        inside = [extra for extra in conversation.extras if extra.path[:1] == (REQUEST,)]
+        self.place_each(inside, {REQUEST: request})
+        document = envelope.wrap(request, conversation.id, forms)
+        if self.own:
+            self.place_each(
+                [extra for extra in conversation.extras if id(extra) not in self._placed], document
+            )
+        return document
+
+    def place(self, node: Node, written: dict[str, Any]) -> dict[str, Any]:
+        """Put a node's extras into the object written for it. One that finds no place is reported."""
+        if node.extras:
+            self.place_each(node.extras, written)
+        return written
+
+    def place_each(self, extras: Sequence[Extra], written: dict[str, Any]) -> None:
+        for extra in extras:
+            parent: Any = written
+            for key in extra.path[:-1]:
+                parent = parent.get(key) if isinstance(parent, dict) else None
+            if not isinstance(parent, dict) or not extra.path:
+                continue
+            if jsontext.is_blank(parent.get(extra.path[-1])) or (extra.shadows and self.own):
+                parent[extra.path[-1]] = self.value(extra.value, ".extras")
+                self._placed.add(id(extra))
+
+    def value(self, value: Any, place: str = "") -> Any:
+        """A copy of a free-form value for the output, with its numbers checked against the target's parser."""
+        codes: dict[str, None] = {}
+
+        def check(scalar: Any) -> Any:
+            if jsontext.is_non_finite(scalar):
+                if not (self.own or "non-finite-number" in self.holds):
+                    codes["non-finite-number"] = None
+                    return None
+                self.wrote_non_finite = True
+            elif type(scalar) is int and abs(scalar) > _LARGEST_EXACT_DOUBLE and self.rounds_integers():
+                codes["large-integer"] = None
+            return scalar
+
+        copied = jsontext.copy(value, check)
+        for code in codes:
+            self.lose(code, place)
+        return copied
+
+    def rounds_integers(self) -> bool:
+        """Whether the target reads every number as a double."""
+        return False
+
+    def arguments(self, call: ToolCall) -> dict[str, Any] | None:
+        """A call's arguments for a target that stores an object; None if they are something else."""
+        text = call.arguments
+        arguments = jsontext.parse_object(text)
+        if arguments is None:
+            if text.strip():
+                return None
+            self.lose("blank-arguments", ".parts")
+            return {}
+        if "NaN" in text or "Infinity" in text or (self.rounds_integers() and _MAY_BE_LARGE(text)):
+            arguments = self.value(arguments, ".parts")
+        return arguments
+
+    def joined_text(self, parts: Sequence[Part]) -> str:
+        """The text parts for a target that has one string."""
+        if len(parts) == 1 and type(parts[0]) is Text:
+            return parts[0].text
+        texts = [part.text for part in parts if type(part) is Text and part.text]
+        if len(texts) > 1:
+            self.lose("parts-joined", ".parts")
+        return "\n".join(texts)
+
+    def placeholder(self) -> str:
+        self.lose("empty-text", ".parts")
+        return PLACEHOLDER
+
+    def learn(self, conversation: Conversation, source: envelope.Envelope, document: Any) -> Conversation:
+        """Complete the spelling of what was just read, so that writing it gives `document` again."""
+        messages = tuple(self.learn_messages(conversation.messages, source.items))
+        name = self.target.dialect.name
+        forms = source.forms + (conversation.spelling.forms if conversation.spelling else ())
+        learned = replace(conversation, messages=messages, spelling=Spelling(name, forms))
+        patches = ()
+        if source.request is not None:
+            bare = Spelling(name, tuple(form for form in forms if form not in ("strings", "text")))
+            patches = find_patches(self.again().write(replace(learned, spelling=bare)), document)
+        if not patches and forms == self._default_envelope(record=False):
+            return replace(learned, spelling=None)
+        return replace(learned, spelling=Spelling(name, forms, patches))
+
+    def learn_messages(self, messages: Sequence[Message], items: Sequence[Any]) -> list[Message]:
+        """An ordinary message, which is written back as it came without any spelling, is left with none."""
+        learned = [unspelled(message) for message in messages]
+        trial = self.again()
+        written = trial.write_messages(learned)
+        if not trial.notes and not trial.pending and written == items:
+            return learned
+        by_index = dict(zip(trial.origins, written, strict=True))
+        unplaced = [note for note in trial.pending if id(note[3]) not in trial._placed]
+        changed = {note[1] for note in trial.notes + unplaced}
+        spellings = {
+            index: message.spelling or Spelling(self.target.dialect.name)
+            for index, message in enumerate(messages)
+            if (index in changed or by_index.get(index) != items[index]) and self.may_keep(message)
+        }
+        spelled = [replace(messages[index], spelling=spelling) for index, spelling in spellings.items()]
+        rewritten = self.again().write_messages(spelled)
+        for (index, spelling), message, item in zip(spellings.items(), spelled, rewritten, strict=True):
+            if patches := find_patches(item, items[index]):
+                message = replace(message, spelling=Spelling(spelling.dialect, spelling.forms, patches))
+            learned[index] = message
+        return learned
+
+    def may_keep(self, message: Message) -> bool:
+        """False for a message in a sibling dialect's vocabulary, which this one must respell."""
+        return True
+
+    def again(self) -> "Writer":
+        """A writer for the same target that has reported nothing."""
+        writer = type(self)(self.target)
+        writer.holds = self.holds
+        return writer
