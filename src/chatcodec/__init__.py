@@ -1,6 +1,30 @@
 """Convert stored chat histories between LLM stacks, losing nothing silently."""
 
+from chatcodec.building import (
+    assistant,
+    audio,
+    chunk,
+    custom,
+    file,
+    image,
+    system,
+    tool_call,
+    tool_result,
+    user,
+    video,
+)
+from chatcodec.checking import check, repair
 from chatcodec.codec import Result, convert, decode, detect, encode
+from chatcodec.coercion import as_conversation, as_message, from_langchain, to_langchain
+from chatcodec.edits import Edits
+from chatcodec.history.findings import Change, Finding
+from chatcodec.history.meaning import Difference, differences, same_meaning
+from chatcodec.history.merging import merge_chunks, merge_runs
+from chatcodec.history.removals import apply_removals, update
+from chatcodec.history.rules import Rules, Shape
+from chatcodec.history.selecting import filter_messages, trim
+from chatcodec.history.transcript import transcript
+from chatcodec.history.upgrading import upgrade
 from chatcodec.model import (
     LOSS_CODES,
     AssistantChunk,
@@ -39,6 +63,7 @@ from chatcodec.model import (
     UserMessage,
     Video,
 )
+from chatcodec.model.chunks import sum_chunks
 
 __all__ = [
     "LOSS_CODES",
@@ -46,13 +71,17 @@ __all__ = [
     "AssistantMessage",
     "Audio",
     "Cache",
+    "Change",
     "ChatcodecError",
     "Citation",
     "Conversation",
     "CustomMessage",
     "DecodeError",
+    "Difference",
+    "Edits",
     "Extra",
     "File",
+    "Finding",
     "Image",
     "Loss",
     "LossError",
@@ -67,6 +96,8 @@ __all__ = [
     "Refusal",
     "Removal",
     "Result",
+    "Rules",
+    "Shape",
     "Signature",
     "Spelling",
     "SystemMessage",
@@ -78,8 +109,36 @@ __all__ = [
     "UsageError",
     "UserMessage",
     "Video",
+    "apply_removals",
+    "as_conversation",
+    "as_message",
+    "assistant",
+    "audio",
+    "check",
+    "chunk",
     "convert",
+    "custom",
     "decode",
     "detect",
+    "differences",
     "encode",
+    "file",
+    "filter_messages",
+    "from_langchain",
+    "image",
+    "merge_chunks",
+    "merge_runs",
+    "repair",
+    "same_meaning",
+    "sum_chunks",
+    "system",
+    "to_langchain",
+    "tool_call",
+    "tool_result",
+    "transcript",
+    "trim",
+    "update",
+    "upgrade",
+    "user",
+    "video",
 ]

@@ -13,6 +13,9 @@ COMMANDS = {
     "migrate": "chatcodec.cli.migrate",
     "detect": "chatcodec.cli.detect",
     "dialects": "chatcodec.cli.dialects",
+    "show": "chatcodec.cli.show",
+    "diff": "chatcodec.cli.diff",
+    "check": "chatcodec.cli.check",
 }
 
 
