@@ -64,14 +64,14 @@ class Result:
     @property
     def source(self) -> str | None:
         """The dialect that `convert` read."""
-        return self._reading and self._reading.dialect
+        return self._reading.dialect if self._reading else None
 
     def __repr__(self) -> str:
         return f"<Result: {len(self.data)} bytes, {len(self._writer.notes)} losses>"
 
 
 def read(data: Data, dialect: str | None = None, *, spelling: bool = True) -> tuple[str, Conversation]:
-    """The dialect's name and the conversation. Without `spelling` it is quicker, but no round trip is exact."""
+    """The dialect's name and the conversation. Without `spelling` it is quicker, but no trip back is exact."""
     done = reading.read(data, _dialect(dialect), spelling)
     return done.dialect, done.conversation
 
@@ -114,7 +114,7 @@ def convert(
     record: bool = False,
     edit: Callable[[Conversation], Conversation] | None = None,
 ) -> Result:
-    """`decode`, then `edit` if given, then `encode`; but quicker, as spelling that will not be used is not noted."""
+    """`decode`, then `edit` if given, then `encode`; but quicker, as it skips spelling that is of no use."""
     target = lookup(to)
     spell_for = target.variant is None and (target.dialect.family == "canonical" or target.dialect)
     done = reading.read(data, _dialect(source), spell_for)
@@ -178,7 +178,7 @@ def _refusal(
 
 
 def _keeper(conversation: Conversation, target: Target, codes: set[str], signatures_from: str | None) -> str:
-    """A target that suffers none of these losses, found by trying: the same dialect first, the model's own last."""
+    """A target that suffers none of these losses, found by trying the nearest first."""
     dialects = [lookup(name).dialect for name in names() if name != "canonical"]
     dialects.sort(
         key=lambda each: (

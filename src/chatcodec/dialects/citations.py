@@ -54,7 +54,7 @@ def _read_citation(reader: Reader, raw: Any) -> Citation | None:
 
 
 def write_citation(writer: Writer, citation: Citation, *default: str) -> dict[str, Any]:
-    """In its own forms, or else the default ones: "nested", "url_citation" or "citation", and maybe "camel"."""
+    """In its own forms, or the default ones: "nested", "url_citation" or "citation", and maybe "camel"."""
     forms = writer.forms(citation) or default
     keys = (
         ("citedText", "startIndex", "endIndex")

@@ -26,7 +26,7 @@ from chatcodec.model import (
 
 
 class Fitter(PartFitter):
-    """Reports what the target cannot hold. Parts are taken out; other fields are left for the writer to skip."""
+    """Reports what the target cannot hold. Parts are taken out; the writer skips other fields."""
 
     # For each fitted message, the index of the source message that it came from.
     origins: Sequence[int]
@@ -226,7 +226,7 @@ class Fitter(PartFitter):
         return replace(message, name=None)
 
     def _lose_unless_held(self, code: str, place: str, message: Message) -> None:
-        """A reader names a loss code as a form when the source has a place that the target lacks by default."""
+        """A reader names a loss code as a form when the source has a place that the default lacks."""
         if code not in self.holds and not (self.own and code in self.forms(message)):
             self.notes.append((code, self.index, place, None))
 

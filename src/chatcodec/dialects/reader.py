@@ -21,7 +21,7 @@ def pockets_of(wire: Wire) -> Pockets:
 
 
 class Reader:
-    """Turns one conversation's wire messages into the model. A dialect gives `claim`, `load` and `read_message`."""
+    """Reads one conversation. A dialect gives `claim`, `load` and `read_message`."""
 
     # The key under which a record or request holds its messages.
     list_key: ClassVar[str] = "messages"

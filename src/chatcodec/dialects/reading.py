@@ -30,7 +30,7 @@ class Reading(Struct):
 
     @property
     def dialect(self) -> str:
-        """The dialect's name. Telling it from its siblings takes a pass, so that waits until somebody asks."""
+        """The dialect's name. Telling it from its siblings takes a pass, so that waits until asked."""
         return self.named or self.reader.name_of(self.wires)
 
 

@@ -20,7 +20,7 @@ _MAY_BE_LARGE = re.compile(r"\d{16}").search
 
 
 class Writer(Fitter):
-    """Writes one conversation as lists and dicts. A dialect gives `write_message`, and `narrow` for its parts."""
+    """Writes one conversation as lists and dicts. A dialect gives `write_message` and `narrow`."""
 
     def __init__(self, target: Target, signatures_from: str | None = None) -> None:
         super().__init__(target, signatures_from)
@@ -135,7 +135,7 @@ class Writer(Fitter):
                 self._placed.add(id(extra))
 
     def value(self, value: Any, place: str = "") -> Any:
-        """A copy of a free-form value for the output, with its numbers checked against the target's parser."""
+        """A copy of a free-form value for the output, its numbers checked against the target's parser."""
         codes: dict[str, None] = {}
 
         def check(scalar: Any) -> Any:

@@ -48,7 +48,7 @@ def owner_of(block: Any) -> str:
 
 
 def read_block(reader: Reader, raw: Any, signer: str | None, speaks: bool) -> Part:
-    """`signer` is the provider that the message names. Only an assistant, who `speaks`, has calls and reasoning."""
+    """`signer` is the message's provider. Only an assistant, who `speaks`, has calls and reasoning."""
     if isinstance(raw, str):
         return Text(raw, spelling=reader.spelling(["bare"]))
     if type(raw) is dict and len(raw) == 2 and raw.get("type") == "text" and type(raw.get("text")) is str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from chatcodec.dialects.usage import OPENAI_USAGE, UsageKeys, read_usage, write_usage
 from chatcodec.dialects.wire import Leftovers
-from chatcodec.model import AssistantMessage, Part, Usage
+from chatcodec.model import AssistantMessage, Part, ToolCall, Usage
 
 _USAGE: UsageKeys = {
     "input_tokens": ("input_tokens",),
@@ -36,9 +36,9 @@ def signer_of(metadata: dict[str, Any]) -> str | None:
 
 
 def needs_provider(parts: Sequence[Part]) -> bool:
-    """Gemini's signatures sit in the same blocks as Anthropic's, so only `model_provider` tells them apart."""
+    """Gemini's signatures sit in the same blocks as Anthropic's; only `model_provider` tells them apart."""
     return any(
-        part.signature is not None and part.signature.provider == "google" and not hasattr(part, "arguments")
+        part.signature is not None and part.signature.provider == "google" and type(part) is not ToolCall
         for part in parts
     )
 
@@ -88,7 +88,7 @@ def _provider_usage(raw: dict[str, Any]) -> Usage | None:
 
 
 def has_counts(usage: Usage) -> bool:
-    """Python refuses a `usage_metadata` that lacks one of its three counts; the total follows from the others."""
+    """Python refuses a `usage_metadata` that lacks one of its three counts; the total can be added up."""
     return usage.input_tokens is not None and usage.output_tokens is not None
 
 

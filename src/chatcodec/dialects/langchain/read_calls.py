@@ -22,7 +22,7 @@ _UNTIED = ""
 def read_calls(
     reader: Reader, data: AiFields, blocks: list[Part], kwargs: dict[str, Any], copies: Leftovers
 ) -> list[Part]:
-    """The content's parts and the calls. What it uses is taken out of `kwargs`; a disagreeing copy goes to `copies`."""
+    """The content's parts and the calls. What it uses leaves `kwargs`; what disagrees goes to `copies`."""
     if data.tool_call_chunks:
         # A chunk's `tool_calls` come from a forgiving parser, which makes cut-off arguments look whole.
         calls = [_read_listed(reader, chunk, "$chunk") for chunk in data.tool_call_chunks]

@@ -41,7 +41,7 @@ def constructor_class(raw: dict[str, Any]) -> str:
 
 
 def to_stored(raw: Any) -> tuple[dict[str, Any], tuple[str, ...], str] | None:
-    """The message in stored shape, the forms that it came in, and where its fields were. None if it is no message."""
+    """The message in stored shape, the forms it came in, and the path of its fields; or None."""
     if isinstance(raw, str):
         return {"type": "human", "data": {"content": raw}}, ("string",), ""
     if isinstance(raw, (list, tuple)) and len(raw) == 2 and isinstance(raw[0], str):
@@ -145,7 +145,7 @@ def _escape_fields(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _escape(value: Any) -> Any:
-    """Wrap what the loader would take for a serialized object. It unwraps one layer and leaves the inside alone."""
+    """Wrap what the loader would take for a serialized object. It unwraps one layer, and no more."""
     if isinstance(value, dict):
         return {ESCAPE: value} if "lc" in value or value.keys() == {ESCAPE} else _escape_fields(value)
     return [_escape(item) for item in value] if isinstance(value, list) else value

@@ -93,7 +93,7 @@ class LangChainWriter(Writer):
         return type(part) is ToolCall
 
     def _call_block(self, parts: Sequence[Part]) -> str | None:
-        """The provider's block for calls that need one: to carry a cache mark, or to keep their place in a replay."""
+        """The provider's block for calls that need one, for a cache mark or their place in a replay."""
         if self.abilities.calls == "legacy":
             return None
         kinds = [type(part) is ToolCall for part in parts]

@@ -30,7 +30,7 @@ from chatcodec.model import (
 
 _TYPES = wires.choices(wire.KnownMessage)
 _OWN_KEYS = frozenset({"contents", "toolExecutionRequests", "toolExecutionRequest", "toolName", "attributes"})
-# The attributes that hold what a model made, and the content type that each of their entries is the source of.
+# The attributes that hold media a model made, and the content type whose source each entry is.
 GENERATED = {
     "generated_images": (wire.ImageContent, "image"),
     "generated_audio": (wire.AudioContent, "audio"),
@@ -136,7 +136,7 @@ class LangChain4jReader(Reader):
     def _read_ai_attributes(
         self, message: wire.Ai, parts: list[Part], attributes: dict[str, Any]
     ) -> list[Part]:
-        """The parts, with the reasoning, signatures and generated media that are taken out of `attributes`."""
+        """The parts, with the reasoning, signatures and generated media taken out of `attributes`."""
 
         def take(key: str, provider: str | None) -> Signature | None:
             value = attributes.get(key)

@@ -223,7 +223,7 @@ class LangChain4jWriter(Writer):
         return self.placeholder()
 
     def _advise_release(self) -> None:
-        advice = f"today's LangChain4j would reject this as it is; write langchain4j@{NEWEST} to bring it up to date"
+        advice = f"today's LangChain4j would reject this; write langchain4j@{NEWEST} to bring it up to date"
         self.advice[advice] = None
 
 
