@@ -1,5 +1,8 @@
 """Convert stored chat histories between LLM stacks, losing nothing silently."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from chatcodec.building import (
     assistant,
     audio,
@@ -17,6 +20,7 @@ from chatcodec.checking import check, repair
 from chatcodec.codec import Result, convert, decode, detect, encode
 from chatcodec.coercion import as_conversation, as_message, from_langchain, to_langchain
 from chatcodec.edits import Edits
+from chatcodec.files import iter_decode
 from chatcodec.history.findings import Change, Finding
 from chatcodec.history.meaning import Difference, differences, same_meaning
 from chatcodec.history.merging import merge_chunks, merge_runs
@@ -65,6 +69,20 @@ from chatcodec.model import (
 )
 from chatcodec.model.chunks import sum_chunks
 
+if TYPE_CHECKING:
+    from chatcodec.migration.planning import Reject
+    from chatcodec.migration.report import Report
+    from chatcodec.migration.run import migrate
+    from chatcodec.stores.base import StoreError
+
+# Imported on first use, since the stores need libraries that take long to load.
+_LAZY = {
+    "Reject": "chatcodec.migration.planning",
+    "Report": "chatcodec.migration.report",
+    "StoreError": "chatcodec.stores.base",
+    "migrate": "chatcodec.migration.run",
+}
+
 __all__ = [
     "LOSS_CODES",
     "AssistantChunk",
@@ -94,12 +112,15 @@ __all__ = [
     "Patch",
     "Reasoning",
     "Refusal",
+    "Reject",
     "Removal",
+    "Report",
     "Result",
     "Rules",
     "Shape",
     "Signature",
     "Spelling",
+    "StoreError",
     "SystemMessage",
     "Text",
     "Tool",
@@ -126,8 +147,10 @@ __all__ = [
     "filter_messages",
     "from_langchain",
     "image",
+    "iter_decode",
     "merge_chunks",
     "merge_runs",
+    "migrate",
     "repair",
     "same_meaning",
     "sum_chunks",
@@ -142,3 +165,10 @@ __all__ = [
     "user",
     "video",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_LAZY[name]), name)
