@@ -29,6 +29,7 @@ class Tally(Struct):
     sources: Counter[str] = field(default_factory=Counter)
     losses: Counter[str] = field(default_factory=Counter)
     changes: Counter[str] = field(default_factory=Counter)
+    advice: Counter[str] = field(default_factory=Counter)
     # For each code, how many conversations it had refused.
     refusals: Counter[str] = field(default_factory=Counter)
 
@@ -92,6 +93,8 @@ class Conversion(Struct, frozen=True, kw_only=True):
         if result.source:
             tally.sources[result.source] += 1
         tally.losses.update(result.loss_codes)
+        if advice := result.advice:
+            tally.advice.update(advice)
         if record.dropped_keys:
             tally.losses["unknown-key"] += len(record.dropped_keys)
         if changes:
@@ -126,7 +129,7 @@ class Conversion(Struct, frozen=True, kw_only=True):
     def _reject(self, record: Record, why: str, outcome: Outcome) -> None:
         outcome.errors.append(why)
         outcome.rejects += record.raw
-        if self.as_lines and not record.raw.endswith(b"\n"):
+        if self.as_lines:
             outcome.rejects += b"\n"
 
     def _report(

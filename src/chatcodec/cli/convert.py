@@ -75,7 +75,9 @@ def convert(
     )
     with ExitStack() as stack:
         opened = stack.enter_context(open_input(input, order, lines=lines))
-        files = [path and stack.enter_context(AtomicFile(path)) for path in (output, report, rejects)]
+        files = [
+            stack.enter_context(AtomicFile(path)) if path else None for path in (output, report, rejects)
+        ]
         run = _Run(*files)
         conversion = Conversion(**how, as_lines=opened.many, reporting=report is not None)
         with (
@@ -138,6 +140,8 @@ def _summarise(tally: Tally, to: str) -> None:
     say(f"converted {count}{sources} to {to}{losses if tally.converted else ''}")
     say_losses(tally.losses)
     say_changes(tally.changes)
+    for advice, times in sorted(tally.advice.items()):
+        say(f"note on {counted(times, 'conversation')}: {advice}")
 
 
 def _say_whereabouts(tally: Tally, unwritten: Path | None, report: Path | None, rejects: Path | None) -> None:

@@ -8,6 +8,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from chatcodec.dialects.detection import is_conversation, is_message
+from chatcodec.dialects.openai_stream import is_chunk
+from chatcodec.dialects.registry import families
 from chatcodec.files import rows
 from chatcodec.files.records import Order, Record, holding, parse_message
 from chatcodec.model import jsontext
@@ -23,14 +25,23 @@ _REDIS_KEYS: dict[tuple[str, str], Order] = {
 def is_collection(value: Any) -> bool:
     if isinstance(value, list):
         return bool(value) and (_has_rows(value) or is_whole_conversation(value[0]))
-    if not isinstance(value, dict) or is_conversation(value):
+    if not isinstance(value, dict) or is_conversation(value) or is_message(value):
         return False
-    return not value or _has_rows(value) or any(_holds_messages(entry) for _, entry in _entries(value))
+    return (
+        _has_rows(value)
+        or any(_holds_messages(entry) for _, entry in _entries(value))
+        or all(is_message(entry) for _, entry in _entries(value))
+    )
 
 
 def is_whole_conversation(value: Any) -> bool:
     """Whether this is a conversation that could not be taken for one message."""
-    return isinstance(value, (list, dict)) and not is_message(value) and is_conversation(value)
+    return is_conversation(value) and not is_shorthand(value) and not is_chunk(value)
+
+
+def is_shorthand(value: Any) -> bool:
+    """Whether this is a message written as a string or as a pair, such as ["ai", "hi"]."""
+    return isinstance(value, (str, list)) and any(dialect.reader.claim(value) for dialect in families())
 
 
 def records_of(collection: Any, file: str, line: int | None, order: Order | None) -> Iterator[Record]:
@@ -59,7 +70,7 @@ def _has_rows(collection: list[Any] | dict[str, Any]) -> bool:
 def _entries(collection: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
     """Each conversation after its keys. LangChain.js's history.json is {user: {session: conversation}}."""
     for key, entry in collection.items():
-        if isinstance(entry, dict) and not is_conversation(entry):
+        if isinstance(entry, dict) and not (is_conversation(entry) or is_message(entry)):
             yield from (((key, session), inner) for session, inner in entry.items())
         else:
             yield (key,), entry

@@ -5,7 +5,7 @@ import stat
 import sys
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import chain, islice, pairwise
 from pathlib import PurePath
 from typing import IO, Any, get_args
@@ -30,11 +30,10 @@ _LINES_TO_TELL = 3
 class Input:
     """The conversations of one file, to be read once."""
 
-    def __init__(self, stream: IO[Any], order: Order | None = None, *, lines: bool = False) -> None:
+    def __init__(self, stream: IO[Any], name: str, order: Order | None, lines: bool) -> None:
         if order not in (None, *get_args(Order)):
             raise UsageError(f"unknown order {order!r}; use oldest-first or newest-first")
-        name = getattr(stream, "name", None)
-        self.name = name if isinstance(name, str) else "<stream>"
+        self.name = name
         # Whether the container is one for many conversations, however many it holds.
         self.many = True
         # The file's size, where the bytes read so far tell how far the work has come.
@@ -99,7 +98,7 @@ class Input:
                 return in_batches(self._collections(blocks))
             if documents.is_whole_conversation(value):
                 break
-            if isinstance(value, str) or is_message(value):
+            if is_message(value) or documents.is_shorthand(value):
                 self.many = False
                 return [[self._messages(blocks)]]
         self.size = _size_of(self._stream)
@@ -147,12 +146,14 @@ class Input:
 @contextmanager
 def open_input(source: Source, order: Order | None = None, *, lines: bool = False) -> Iterator[Input]:
     """Open a path, "-" for standard input, or a stream, which stays open. `lines` says it is JSON Lines."""
-    with ExitStack() as opened:
-        if source == "-":
-            source = sys.stdin.buffer
-        elif isinstance(source, (str, os.PathLike)):
-            source = opened.enter_context(open(source, "rb"))
-        yield Input(source, order, lines=lines)
+    if source == "-":
+        yield Input(sys.stdin.buffer, "<stdin>", order, lines)
+    elif isinstance(source, (str, os.PathLike)):
+        with open(source, "rb") as file:
+            yield Input(file, os.fspath(source), order, lines)
+    else:
+        name = getattr(source, "name", None)
+        yield Input(source, name if isinstance(name, str) else "<stream>", order, lines)
 
 
 def iter_decode(
@@ -203,8 +204,8 @@ def _is_json_lines(lines: list[bytes], values: list[Any], named_lines: bool) -> 
     # In one document, no whole value follows another without a comma, and nothing follows the first.
     if any(this and following for this, following in pairwise(whole)) or (len(lines) > 1 and whole[0]):
         return True
-    indented = len(lines) > 1 and lines[0].rstrip().endswith((b"[", b"{", b","))
-    return named_lines and not indented
+    carries_on = len(lines) > 1 and lines[0].rstrip().endswith((b"[", b"{", b",", b":"))
+    return not carries_on and (named_lines or whole[1:2] == [True])
 
 
 def _lines_of(blocks: Iterable[Block]) -> Iterator[tuple[int, bytes]]:

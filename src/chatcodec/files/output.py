@@ -31,7 +31,7 @@ class AtomicFile:
 
         try:
             file = self._open_files.enter_context(self._create())
-            self._stream = self._open_files.enter_context(xopen(file, "wb", threads=0))  # type: ignore[call-overload]
+            self._stream = self._open_files.enter_context(xopen(file, "wb", threads=0))
         except OSError as error:
             self.__exit__()
             raise OSError(error.errno, error.strerror, str(self._path)) from None
@@ -79,9 +79,8 @@ def refuse_overwrite(files: Mapping[str, str | os.PathLike[str] | IO[Any] | None
 
 def _identity(file: str | os.PathLike[str] | IO[Any]) -> object:
     """What all the names of one regular file share, links included; None for a device or a pipe."""
-    is_path = isinstance(file, (str, os.PathLike))
     try:
         found = os.stat(file if isinstance(file, (str, os.PathLike)) else file.fileno())
     except OSError:
-        return os.path.realpath(file) if is_path else None  # type: ignore[arg-type]
+        return os.path.realpath(file) if isinstance(file, (str, os.PathLike)) else None
     return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from chatcodec.dialects.detection import is_message
 from chatcodec.files import mongodb
-from chatcodec.files.records import Order, Record, parse, parse_message
+from chatcodec.files.records import Order, Place, Record, parse, parse_message
 from chatcodec.model import jsontext
 from chatcodec.model.errors import DecodeError
 
@@ -77,9 +77,10 @@ def _required_session(row: Row) -> str:
 
 
 def _conversation(session: str, rows: list[Row], file: str, order: Order | None) -> Record:
-    raw = b"\n".join(row.raw.removesuffix(b"\n") for row in rows)
+    raw = b"\n".join(row.raw for row in rows)
     values = [parse(row.raw) for row in rows]
-    places, messages = [], []
+    places: list[Place] = []
+    messages: list[Any] = []
     dropped: dict[str, None] = {}
     record = Record(b"", raw, file, rows[0].line, id=session)
     try:

@@ -32,7 +32,7 @@ class Block(Struct, frozen=True, gc=False):
         """Each line that is not blank, after its number."""
         for number, line in enumerate(io.BytesIO(self.data), self.line):
             if not line.isspace():
-                yield number, line
+                yield number, line.removesuffix(b"\n")
 
 
 def read_blocks(stream: IO[Any]) -> Iterator[Block]:
@@ -86,7 +86,7 @@ def _decompressed(stream: IO[bytes]) -> Iterator[bytes]:
     from xopen import xopen
 
     try:
-        plain = xopen(stream, "rb", threads=0)  # type: ignore[call-overload]
+        plain = xopen(stream, "rb", threads=0)
         yield from iter(lambda: plain.read(BLOCK_BYTES), b"")
     except Exception as error:
         # Each decompressor has exception classes of its own; the system's errors carry a number.
