@@ -79,7 +79,7 @@ def migrate(
             )
         except (ChatcodecError, OSError, KeyboardInterrupt):
             if watcher.read:
-                say(f"stopped after {counted(watcher.read, 'conversation')}; run it again to go on")
+                say(f"stopped after reading {counted(watcher.read, 'conversation')}; run it again to finish")
             raise
     if as_json:
         sys.stdout.buffer.write(report.as_json() + b"\n")
@@ -124,6 +124,8 @@ def _summarise(report: Report) -> None:
         say(f"{counted(report.messages_written, 'message')} written{extended}, {losses}")
     say_losses(report.losses)
     say_changes(report.changes)
+    for line in report.advice:
+        say(line)
     if report.findings:
         say(f"check finds {_by_code(report.findings)}; --repair mends these in a first write")
     for code, count in sorted(report.notes.items()):

@@ -29,7 +29,7 @@ class Gap(NamedTuple):
 
 
 def find_gap(source: Messages, target: Messages, held: Messages, hold: Callable[[Messages], Messages]) -> Gap:
-    """`hold` gives source messages as the poorer dialect holds them, and `held` is the target in that form."""
+    """`hold` gives source messages as the poorer dialect holds them; `held` is the target in that form."""
     ours, theirs = _said(hold(source)), _said(held)
     turns = _turns(ours)
     overlap = find_overlap(turns, _turns(theirs))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from msgspec import Struct
@@ -10,14 +10,15 @@ from msgspec.structs import replace
 
 from chatcodec import codec
 from chatcodec.checking import check
+from chatcodec.dialects.report import CONTENT_CODES
 from chatcodec.edits import Edits
 from chatcodec.history.meaning import same_meaning
 from chatcodec.migration.catch_up import Gap, Messages, find_gap
 from chatcodec.migration.ids import Task
 from chatcodec.migration.overlap import Conflict
-from chatcodec.migration.report import Cause, Rejection
+from chatcodec.migration.report import Rejection
 from chatcodec.model import Conversation, jsontext
-from chatcodec.model.errors import DecodeError, LossError
+from chatcodec.model.errors import DecodeError, LossError, UsageError
 from chatcodec.model.losses import Loss
 from chatcodec.stores.base import Record, json_array
 from chatcodec.stores.layout import Limits
@@ -31,11 +32,6 @@ class Reject(Exception):
     """Raise it in a hook to keep one conversation out of the target. Its text goes into the journal."""
 
 
-class _Rejected(Exception):
-    def __init__(self, cause: Cause, reason: str) -> None:
-        self.cause, self.reason = cause, reason
-
-
 class Plan(Struct, gc=False):
     """With `messages` None, the target already has the conversation."""
 
@@ -47,6 +43,7 @@ class Plan(Struct, gc=False):
     losses: dict[str, int] = {}
     findings: Sequence[str] = ()
     changes: Sequence[str] = ()
+    advice: Sequence[str] = ()
     note: str | None = None
 
 
@@ -54,13 +51,25 @@ class Planner(Struct, frozen=True, kw_only=True):
     to: str
     # The source's dialect, with its variant where the layout has one; None detects it.
     source: str | None
-    allow: Collection[str] | str
+    allow: frozenset[str]
     signatures_from: str | None
     edits: Edits | None
     hook: Hook | None
     limits: Limits
     per_message: bool
     holds_lines: bool
+    # The target takes any document, so a request or a record may keep what surrounds its messages.
+    holds_envelopes: bool
+
+    def check_form(self) -> None:
+        """Refuse a dialect whose documents the target cannot hold at all."""
+        trial = self._encode(
+            Conversation(id="a" if self.holds_lines else None), self.to, record=self.holds_lines
+        )
+        if trial.losses:
+            raise UsageError(f"a line of {self.to} has no id for a rerun to find; use chatcodec convert")
+        if not self.holds_envelopes and not trial.data.startswith(b"["):
+            raise UsageError(f"the target holds only messages, and {self.to} is a whole request")
 
     def __call__(self, tasks: Sequence[Task | Rejection]) -> list[Plan | Rejection]:
         return [self._attempt(task) if isinstance(task, Task) else task for task in tasks]
@@ -68,9 +77,7 @@ class Planner(Struct, frozen=True, kw_only=True):
     def _attempt(self, task: Task) -> Plan | Rejection:
         name = task.source.id
         try:
-            return self._fitted(
-                self._first_write(task) if task.base is None else self._later_write(task, task.base)
-            )
+            plan = self._first_write(task) if task.base is None else self._later_write(task, task.base)
         except DecodeError as error:
             return _unreadable(task.source, error)
         except LossError as error:
@@ -80,24 +87,22 @@ class Planner(Struct, frozen=True, kw_only=True):
             return Rejection(name, "conflict", str(error))
         except Reject as error:
             return Rejection(name, "hook", str(error))
-        except _Rejected as error:
-            return Rejection(name, error.cause, error.reason)
+        return self._fitted(name, plan)
 
     def _first_write(self, task: Task) -> Plan:
         plan = Plan()
         result = codec.convert(
             task.source.data,
             self.to,
-            self._source_name,
+            self.source,
             self.allow,
             signatures_from=self.signatures_from,
             record=self.holds_lines,
             edit=partial(self._edit_first, task, plan),
         )
         plan.data, plan.losses = result.data, dict(Counter(result.loss_codes))
+        plan.advice = result.advice
         if self.per_message:
-            if not result.data.startswith(b"["):
-                raise _Rejected("limit", "the target holds only messages, and this is a whole request")
             plan.items = result.items
             if not plan.items:
                 plan.messages = None
@@ -119,27 +124,26 @@ class Planner(Struct, frozen=True, kw_only=True):
             conversation = conversation if hooked is None else hooked
         if self.holds_lines:
             return replace(conversation, id=task.target_id)
-        return replace(conversation, id=None, spelling=None)
-
-    @property
-    def _source_name(self) -> str | None:
-        return self.source and self.source.partition("@")[0]
+        is_kept = self.holds_envelopes and (conversation.tools or conversation.extras)
+        return replace(conversation, id=None, spelling=conversation.spelling if is_kept else None)
 
     def _later_write(self, task: Task, base: Record) -> Plan:
-        dialect, source = codec.read(task.source.data, self._source_name)
+        dialect, source = codec.read(task.source.data, self.source)
         source = self._prepared(task, source)
         edited = self.edits(source) if self.edits else source
-        if self._encode(edited, self.to, record=self.holds_lines).data == base.data:
+        anew = self._encode(edited, self.to, record=self.holds_lines)
+        # With a loss that is not allowed, equal bytes may hide a new message that would be dropped whole.
+        if anew.data == base.data and not self._refused(anew.loss_codes):
             return Plan()
         if base.fault:
             raise Conflict(f"the target's copy cannot be read: {base.fault}")
         try:
-            target = codec.decode(base.data, self.to.partition("@")[0])
+            target = codec.decode(base.data, self.to)
         except DecodeError as error:
             raise Conflict(f"the target's copy cannot be read: {error.path}: {error.reason}") from None
         source_form = self.source or dialect
-        held = self._through([source_form], target.messages)
         hold = partial(self._through, [self.to, source_form])
+        held = hold(self._through([source_form], target.messages))
         if self.edits and same_meaning(hold(edited.messages), held, content_only=True):
             return Plan()
         try:
@@ -162,7 +166,7 @@ class Planner(Struct, frozen=True, kw_only=True):
     def _through(self, dialects: Sequence[str], messages: Messages) -> Messages:
         for dialect in dialects:
             data = self._encode(messages, dialect).data
-            messages = codec.read(data, dialect.partition("@")[0], spelling=False)[1].messages
+            messages = codec.read(data, dialect, spelling=False)[1].messages
         return messages
 
     def _new_losses(self, source: Conversation, gap: Gap) -> list[Loss]:
@@ -172,13 +176,14 @@ class Planner(Struct, frozen=True, kw_only=True):
             for loss in self._encode(source.messages, self.to).losses
             if loss.message is not None and (loss.message >= gap.cut or loss.message in gap.missing)
         ]
-        if self.allow != "all" and (
-            refused := [loss for loss in losses if loss.kind == "content" and loss.code not in self.allow]
-        ):
-            codes = ",".join(sorted({loss.code for loss in refused}))
-            text = f"{refused[0].path}: {refused[0].detail}; to accept that, pass --allow {codes}"
+        if codes := self._refused(loss.code for loss in losses):
+            refused = [loss for loss in losses if loss.code in codes]
+            text = f"{refused[0].path}: {refused[0].detail}; accept the loss with --allow {','.join(codes)}"
             raise LossError(text, refused)
         return losses
+
+    def _refused(self, codes: Iterable[str]) -> list[str]:
+        return [] if "all" in self.allow else sorted(CONTENT_CODES.intersection(codes) - self.allow)
 
     def _extension(self, target: Conversation, base: Record, added: Messages) -> Plan:
         """The new messages are written after the old ones, so that results find their calls."""
@@ -196,13 +201,13 @@ class Planner(Struct, frozen=True, kw_only=True):
             raise Conflict("adding the new messages would change ones that the target has")
         return plan
 
-    def _fitted(self, plan: Plan) -> Plan:
+    def _fitted(self, name: str, plan: Plan) -> Plan | Rejection:
         """Checked against the target's limits, and without what its store does not need."""
         if plan.messages is None:
             return plan
         for value in plan.items if self.per_message else [plan.data]:
             if fault := self.limits.value_fault(value):
-                raise _Rejected("limit", fault)
+                return Rejection(name, "limit", fault)
         if not self.per_message:
             plan.items = ()
         return plan

@@ -60,8 +60,6 @@ def migrate(
     """
     if to is not None:
         codec.check_options(to, dialect, allow)
-    if isinstance(allow, str) and allow != "all":
-        allow = (allow,)
     with ExitStack() as stack:
         reading = stack.enter_context(open_source(source, source_layout, source_name, dialect))
         writing = stack.enter_context(
@@ -69,7 +67,7 @@ def migrate(
         )
         if reading.overlaps(writing) or writing.overlaps(reading):
             raise UsageError(
-                f"the source ({reading.label}) and the target ({writing.label}) overlap; write to another place"
+                f"the source ({reading.label}) and the target ({writing.label}) overlap; write elsewhere"
             )
         writing.check_target()
         to = written_dialect(writing.layout, to)
@@ -80,14 +78,16 @@ def migrate(
         planner = Planner(
             to=to,
             source=dialect,
-            allow=allow,
+            allow=frozenset([allow] if isinstance(allow, str) else allow),
             signatures_from=signatures_from,
             edits=edits and replace(edits, target=edits.target or to),
             hook=hook,
             limits=writing.limits,
             per_message=writing.per_message,
             holds_lines=writing.holds_lines,
+            holds_envelopes=writing.layout.dialect is None and not writing.per_message,
         )
+        planner.check_form()
         report = Report(source=_side(source, reading), target=_side(target, writing), to=to, dry_run=dry_run)
         records, report.total = _chosen(reading, ids, limit)
         run = _Run(
@@ -219,7 +219,7 @@ class _Run:
         if stored.data == written:
             return True
         # The store has respelled it, as JSONB does.
-        dialect = self._report.to.partition("@")[0]
+        dialect = self._report.to
         try:
             ours, theirs = (codec.read(data, dialect, spelling=False)[1] for data in (written, stored.data))
         except DecodeError:
@@ -260,6 +260,7 @@ class _Run:
             self._journal.note("findings", id=source.id, codes=sorted(set(plan.findings)))
         if plan.changes:
             report.changes.update(plan.changes)
+        report.advice += [line for line in plan.advice if line not in report.advice]
 
     def _note(self, code: str, conversation_id: str, **facts: str) -> None:
         self._report.notes[code] += 1

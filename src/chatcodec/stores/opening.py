@@ -79,12 +79,12 @@ def open_target(
             raise UsageError("a new target needs --to DIALECT or --target-layout")
         else:
             backend, chosen = _default(offers, address, to)
-        taken = {candidate.store.identity: candidate.store for candidate in there}
         if there and (name or address.scheme == "file"):
             raise _other_dialect(address, there[0].store, to)
         store = backend.new(chosen, name)
-        if store.identity in taken:
-            raise _other_dialect(address, taken[store.identity], to)
+        for candidate in there:
+            if candidate.store.identity == store.identity:
+                raise _other_dialect(address, candidate.store, to)
         yield store
 
 
@@ -180,7 +180,7 @@ def _holds(candidate: _Candidate, dialect: str) -> bool:
         return _takes(candidate.store.layout, dialect)
     for record in candidate.records:
         with suppress(DecodeError):
-            messages = codec.read(record.data, dialect.partition("@")[0], spelling=False)[1].messages
+            messages = codec.read(record.data, dialect, spelling=False)[1].messages
             if any(message.parts for message in messages):
                 return True
     return False
@@ -212,7 +212,8 @@ def _default(offers: Sequence[_Offer], address: Address, to: str) -> tuple[Backe
             for layout in layouts:
                 if wanted in layout.default_for and backend.offers(layout):
                     return backend, layout
-    raise UsageError(f"no layout is the default for {dialect} at {address}; choose one with --target-layout")
+    hint = "end the path in .jsonl, or in / for a folder, or " if address.scheme == "file" else ""
+    raise UsageError(f"no layout is the default for {dialect} at {address}; {hint}give --target-layout")
 
 
 def _nothing_found(address: Address, offers: Sequence[_Offer], name: str | None) -> str:

@@ -32,13 +32,19 @@ class SqlBackend(Backend[SqlLayout]):
             if wanted is not None and table_name != _stored_name(wanted, tables):
                 continue
             have = {column.lower() for column in columns}
-            for layout in layouts:
-                is_named = table_name.lower() == layout.table.lower() or (name and len(layouts) == 1)
-                if (layout.any_table or is_named) and {
-                    column.lower() for column in layout.column_types
-                } <= have:
-                    table, parent = self._reflect(table_name, schema), self._parent(layout, schema)
-                    stores.append(TableStore(self._database, table, layout, parent, exists=True))
+            is_chosen = name is not None and len(layouts) == 1
+            fitting = [
+                layout
+                for layout in layouts
+                if (layout.any_table or is_chosen or table_name.lower() == layout.table.lower())
+                and {column.lower() for column in layout.column_types} <= have
+            ]
+            if fitting:
+                table = self._reflect(table_name, schema)
+                stores += [
+                    TableStore(self._database, table, layout, self._parent(layout, schema), exists=True)
+                    for layout in fitting
+                ]
         return stores
 
     def new(self, layout: SqlLayout, name: str | None) -> Store:

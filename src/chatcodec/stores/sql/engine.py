@@ -1,7 +1,7 @@
 """The connection to a database: read-only unless asked, and with errors that are safe to show."""
 
 import sqlite3
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -153,6 +153,18 @@ class Database:
         if (error.statement or "").startswith(("INSERT", "UPDATE")):
             return type(cause).__name__ if self.kind == "postgresql" else f"MySQL error {cause.args[0]}"
         return words
+
+
+def plain_rows(result: sa.CursorResult[Any]) -> Sequence[Any]:
+    """The driver's own tuples, which cost half of what SQLAlchemy's rows do."""
+    cursor: Any = result.cursor
+    with result:
+        try:
+            rows: Sequence[Any] = cursor.fetchall()
+        except sqlite3.Error as error:
+            # Only SQLite still reads at this point.
+            raise sa.exc.DatabaseError(None, None, error) from None
+    return rows
 
 
 def _needs_tidying(path: Path) -> bool:

@@ -1,8 +1,8 @@
 """What a layout says about a table."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 from msgspec.structs import force_setattr
 
 from chatcodec.stores.layout import Layout
@@ -35,9 +35,9 @@ class SqlLayout(Layout, frozen=True, kw_only=True):
     role: str | None = None
     text: str | None = None
     # What the role column's values stand for. Of several for one role, the first is written.
-    roles: dict[str, Role] = {"system": "system", "user": "user", "assistant": "assistant"}  # noqa: RUF012
+    roles: dict[str, Role] = field(default_factory=lambda: {role: role for role in get_args(Role)})
     # Types for a new table, and further columns that it has.
-    columns: dict[str, ColumnType] = {}  # noqa: RUF012
+    columns: dict[str, ColumnType] = field(default_factory=dict)
     parent: Parent | None = None
     # Whether detection tries it on tables of other names.
     any_table: bool = True

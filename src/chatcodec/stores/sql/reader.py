@@ -7,14 +7,14 @@ import sqlalchemy as sa
 
 from chatcodec.model import jsontext
 from chatcodec.stores.base import Record, json_array
-from chatcodec.stores.sql.engine import Database
+from chatcodec.stores.layout import Limits
+from chatcodec.stores.sql.engine import Database, plain_rows
 from chatcodec.stores.sql.layout import TEXT_TYPES, SqlLayout
 from chatcodec.stores.sql.row_index import RowIndex
 from chatcodec.stores.sql.schema import column_named, has_index
 
-# SQLite and PostgreSQL take about 32,000 and 65,000 parameters in one statement.
-_PARAMETERS = 30_000
 _SAMPLE_ROWS = 20
+_INTEGER_IDS = Limits(integer_ids=True)
 _TIME_TYPES = (sa.DateTime, sa.Date)
 
 
@@ -27,7 +27,7 @@ def untyped(table: sa.Table) -> sa.TableClause:
 class Reader:
     """Every row it selects is: the key, the row's name, the payload, then role, order and other columns."""
 
-    def __init__(self, database: Database, table: sa.Table, layout: SqlLayout) -> None:
+    def __init__(self, database: Database, table: sa.Table, layout: SqlLayout, limits: Limits) -> None:
         self._database = database
         self._layout = layout
         self._table = untyped(table)
@@ -45,7 +45,7 @@ class Reader:
         ):
             self._name = sa.column("rowid")
         if is_numbered and not has_index(table, key):
-            self._index = RowIndex(self._key, self._name)
+            self._index = RowIndex(database.kind, self._key, self._name, lambda key: limits.key(_id(key)))
         # Only the primary key rules out a tie.
         self._order = [] if [column.name for column in order] == [self._name.name] and primary else order
         known = {column.name for column in [key, payload, *roles, *order, *primary]}
@@ -65,8 +65,8 @@ class Reader:
             *(self._table.c[column.name].is_not(None) for column in others),
         ).select_from(self._table)
         self._sorting = [*(self._table.c[column.name] for column in self._order), self._name]
-        # Keys that are no text, such as integers, by their id.
-        self._raw_keys: dict[str, Any] = {}
+        # An id is the hex of a key that is bytes.
+        self._binary_keys: dict[str, bytes] = {}
 
     def _as_stored(self, payload: sa.Column[Any]) -> sa.ColumnElement[Any]:
         column = self._table.c[payload.name]
@@ -92,28 +92,27 @@ class Reader:
                 with self._database.reading() as connection:
                     more = self._index.advance(connection)
             keys = self._index.keys()
-        self._raw_keys = {_id(key): key for key in keys if type(key) is not str and key is not None}
+        self._binary_keys = {_id(key): key for key in keys if type(key) is bytes}
         return list(dict.fromkeys([key if key is None else _id(key) for key in keys]))
 
     def fetch(self, connection: sa.Connection, ids: Sequence[str]) -> list[Record]:
         """The database's own comparison decides, so a record's id may differ in case from all of `ids`."""
-        keys = [*ids, *(self._raw_keys[name] for name in ids if name in self._raw_keys)]
-        values: list[Any] = keys
-        column = self._key
-        if self._index is not None:
+        if self._index is None:
+            chosen: sa.ColumnElement[bool] = self._key.in_(sa.bindparam("values", expanding=True))
+            values: Any = [key for name in ids for key in self._spellings(name)]
+        else:
             while self._index.advance(connection):
                 pass
-            values, column = self._index.numbers(keys), self._name
-        query = self._select.where(column.in_(sa.bindparam("values", expanding=True))).order_by(
-            *self._sorting
-        )
-        rows: list[Any] = []
-        for start in range(0, len(values), _PARAMETERS):
-            rows += connection.execute(query, {"values": values[start : start + _PARAMETERS]})
-        if self._order and len(values) > _PARAMETERS:
-            order = slice(self._first_order, self._first_other)
-            rows.sort(key=lambda row: [(value is not None, value) for value in row[order]])
-        return self._records(rows, ids)
+            chosen, values = self._index.rows_of(ids)
+        query = self._select.where(chosen).order_by(*self._sorting)
+        return self._records(plain_rows(connection.execute(query, {"values": values})), ids)
+
+    def _spellings(self, name: str) -> list[Any]:
+        if name in self._binary_keys:
+            return [self._binary_keys[name]]
+        # In an SQLite column without a type, 7 is not "7".
+        is_number = self._database.kind == "sqlite" and not _INTEGER_IDS.id_fault(name)
+        return [name, int(name)] if is_number else [name]
 
     def sample(self) -> list[Record]:
         with self._database.reading() as connection:

@@ -5,12 +5,13 @@ sorting it would copy every message. This reads the ids once, and after that onl
 """
 
 from array import array
-from collections import defaultdict
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
+
+from chatcodec.model import jsontext
+from chatcodec.stores.sql.engine import plain_rows
 
 _PAGE = 20_000
 # The newest rows are read anew each time: SQLite hands out the numbers of deleted last rows again, and on a
@@ -18,33 +19,58 @@ _PAGE = 20_000
 _UNSETTLED = 1_000
 
 
+class _Numbers(dict[Any, "array[int]"]):
+    """Row numbers by key. Keys that the database takes for equal share one array, which `alike` has too."""
+
+    def __init__(self, fold: Callable[[Any], str]) -> None:
+        self._fold = fold
+        self.alike: dict[str, array[int]] = {}
+
+    def __missing__(self, key: Any) -> "array[int]":
+        self[key] = numbers = self.alike.setdefault(self._fold(key), array("q"))
+        return numbers
+
+
 class RowIndex:
-    def __init__(self, key: sa.ColumnClause[Any], number: sa.ColumnClause[Any]) -> None:
+    def __init__(
+        self, kind: str, key: sa.ColumnClause[Any], number: sa.ColumnClause[Any], fold: Callable[[Any], str]
+    ) -> None:
+        """`fold` gives one text for a key, its id, and all others that the database takes for equal."""
+        self._kind = kind
         self._page = sa.select(key, number).order_by(number).limit(_PAGE)
         self._number = number
-        self._settled: defaultdict[Any, array[int]] = defaultdict(partial(array, "q"))
+        self._fold = fold
+        self._settled = _Numbers(fold)
         self._last_settled: int | None = None
-        self._newest: list[Any] = []
+        self._newest: Sequence[Any] = ()
 
     def advance(self, connection: sa.Connection) -> bool:
         """Read one page of rows that are not settled yet. True if there may be more."""
         after = self._last_settled
-        rows = connection.execute(
-            self._page if after is None else self._page.where(self._number > after)
-        ).all()
-        self._newest = list(rows[-_UNSETTLED:])
+        page = self._page if after is None else self._page.where(self._number > after)
+        rows = plain_rows(connection.execute(page))
+        self._newest = rows[-_UNSETTLED:]
         settled = self._settled
-        for key, self._last_settled in rows[:-_UNSETTLED]:
-            settled[key].append(self._last_settled)
+        for key, number in rows[:-_UNSETTLED]:
+            settled[key].append(number)
+        if len(rows) > _UNSETTLED:
+            self._last_settled = rows[-_UNSETTLED - 1][1]
         return len(rows) == _PAGE
 
     def keys(self) -> list[Any]:
         return list(dict.fromkeys([*self._settled, *(key for key, _ in self._newest)]))
 
-    def numbers(self, keys: Iterable[Any]) -> list[int]:
-        wanted = set(keys)
-        numbers = [number for key, number in self._newest if key in wanted]
+    def rows_of(self, keys: Iterable[Any]) -> tuple[sa.ColumnElement[bool], Any]:
+        """A condition for these conversations' rows, and its one parameter, `values`."""
+        wanted = set(map(self._fold, keys))
+        numbers = [number for key, number in self._newest if self._fold(key) in wanted]
         for key in wanted:
-            numbers += self._settled.get(key, ())
+            numbers += self._settled.alike.get(key, ())
         numbers.sort()
-        return numbers
+        # A parameter for each row would be slow, and these two limit their number.
+        if self._kind == "sqlite":
+            listed = sa.func.json_each(sa.bindparam("values")).table_valued("value")
+            return self._number.in_(sa.select(listed.c.value)), jsontext.dumps(numbers).decode()
+        if self._kind == "postgresql":
+            return self._number == sa.any_(sa.bindparam("values")), numbers
+        return self._number.in_(sa.bindparam("values", expanding=True)), numbers

@@ -31,7 +31,7 @@ class TableStore(Store):
         self._table = table
         self._parent = parent
         self._exists = exists
-        self._reader = Reader(database, table, layout)
+        self._reader = Reader(database, table, layout, self.limits)
         self._writer = Writer(database.kind, table, layout, parent)
 
     @cached_property

@@ -53,6 +53,10 @@ class Writer:
             if not isinstance(column.type, (sa.Integer, sa.DateTime))
         ]
 
+        key = column_named(table, layout.key)
+        if isinstance(key.type, (sa.LargeBinary, sa.BINARY, sa.VARBINARY)):
+            self.unfillable.append(key.name)
+
     def unknown_role(self, write: Write) -> str | None:
         """Why the role column has no value for one of the messages, if so."""
         if self._role and any(jsontext.loads(item)["type"] not in self._stored_roles for item in write.items):
