@@ -4,9 +4,11 @@ import sys
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from msgspec.structs import replace
+
 from chatcodec import codec
 from chatcodec.building import user
-from chatcodec.history.sequences import History
+from chatcodec.history.sequences import History, with_messages
 from chatcodec.model import Conversation, DecodeError, Loss, Message, UsageError
 from chatcodec.model.messages import BaseMessage
 
@@ -71,5 +73,10 @@ def to_langchain(history: History, allow: Collection[str] | str = ()) -> LangCha
         from langchain_core.messages import messages_from_dict
     except ImportError:
         raise UsageError("to_langchain needs langchain-core; run: pip install langchain-core") from None
-    result = codec.encode(history, "langchain-py@stored", allow)
+    # Without its envelope, the history is written as a bare list.
+    conversation = replace(with_messages(history, history), spelling=None)
+    # Messages that came from LangChain keep their own forms, if that loader takes them.
+    result = codec.encode(conversation, "langchain-py", allow)
+    if result.advice or not all(isinstance(item, dict) and "data" in item for item in result.value):
+        result = codec.encode(conversation, "langchain-py@stored", allow)
     return LangChainResult(messages_from_dict(result.value), result.losses)

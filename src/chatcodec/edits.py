@@ -9,7 +9,7 @@ from chatcodec.history.pairing import with_call_ids
 from chatcodec.history.removals import surviving
 from chatcodec.history.repairs import repair_draft
 from chatcodec.history.selecting import latest
-from chatcodec.history.upgrading import without_spelling
+from chatcodec.history.upgrading import without_old_spellings
 from chatcodec.model import Conversation, Removal
 
 
@@ -56,4 +56,4 @@ class Edits(Struct, frozen=True, kw_only=True):
         if self.repair:
             repair_draft(draft, rules_of(self.target))
         edited, changes = draft.finish()
-        return without_spelling(edited) if self.upgrade else edited, changes
+        return without_old_spellings(edited) if self.upgrade else edited, changes

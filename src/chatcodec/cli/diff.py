@@ -18,7 +18,7 @@ from chatcodec.cli.terminal import counted, say
 from chatcodec.files import Order
 from chatcodec.history.meaning import Difference, differences
 from chatcodec.history.transcript import describe_part, transcript
-from chatcodec.history.upgrading import without_spelling
+from chatcodec.history.upgrading import respell
 from chatcodec.model import Conversation, Message, Node, Part, jsontext
 
 # Characters shown on each side of what differs, and of what differs.
@@ -124,7 +124,7 @@ def _json(difference: Difference, left: Found | None, right: Found | None) -> by
 
 
 def _builtins(value: Any) -> Any:
-    value = without_spelling(value) if isinstance(value, Node) else value
+    value = respell(value, lambda _: None) if isinstance(value, Node) else value
     return msgspec.to_builtins(value, builtin_types=(Decimal,), enc_hook=lambda json: json.value)
 
 

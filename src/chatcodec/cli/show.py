@@ -28,7 +28,7 @@ from chatcodec.model import (
     ToolResult,
 )
 
-_COLOURS = {"system": "magenta", "user": "green", "assistant": "cyan", "tool": "yellow"}
+_COLOURS = {"system": "blue", "user": "green", "assistant": "cyan", "tool": "yellow"}
 # Arguments, results and reasoning are cut at these lengths without --full.
 _MAX_CHARACTERS = 600
 _MAX_LINES = 8
@@ -164,7 +164,7 @@ class _Transcript:
 
 
 def _colour(message: Message) -> str:
-    return _COLOURS.get(ROLES.get(type(message), ""), "blue")
+    return _COLOURS.get(ROLES.get(type(message), ""), "magenta")
 
 
 def _facts(message: Message) -> list[str | None]:

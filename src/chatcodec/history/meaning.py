@@ -74,12 +74,11 @@ def _answers(messages: Sequence[Message]) -> dict[int, tuple[int, int, str]]:
     ordinals: dict[CallPlace, int] = {}
     answers = {}
     for index, place in pair(messages).items():
-        owner = place[0]
-        if place not in ordinals:
+        owner, position = place
+        if position and place not in ordinals:
             calls = [at for at, part in enumerate(messages[owner].parts) if type(part) is ToolCall]
-            for ordinal, position in enumerate(calls):
-                ordinals[owner, position] = ordinal
-        answers[index] = owner, ordinals[place], call_at(messages, place).name
+            ordinals.update(((owner, at), ordinal) for ordinal, at in enumerate(calls))
+        answers[index] = owner, position and ordinals[place], call_at(messages, place).name
     return answers
 
 

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from chatcodec.model import (
     AssistantMessage,
-    CustomMessage,
     DecodeError,
     Extra,
     Image,
@@ -24,11 +23,13 @@ from chatcodec.model import (
     Reasoning,
     Removal,
     Signature,
+    SystemMessage,
     Text,
     Tool,
     ToolCall,
     ToolResult,
     Usage,
+    UserMessage,
     jsontext,
 )
 
@@ -104,8 +105,12 @@ def normal_extras(extras: tuple[Extra, ...], content_only: bool) -> tuple[Extra,
 
 def normal_part(part: Part, content_only: bool) -> Part | None:
     """None for an empty text part, which means nothing."""
-    if type(part) is Text and part == (plain := Text(part.text)):
-        return plain if part.text else None
+    if not (part.extras or part.signature or part.cache):
+        # Nearly every part is one of these two, and a migration compares millions.
+        if type(part) is Text and not part.citations:
+            return (Text(part.text) if part.spelling else part) if part.text else None
+        if type(part) is ToolCall and not part.custom:
+            return ToolCall(part.name, Arguments(part.arguments))  # type: ignore[arg-type]
     changes: dict[str, Any] = {"spelling": None}
     if part.extras:
         changes["extras"] = normal_extras(part.extras, content_only)
@@ -141,9 +146,15 @@ def normal_part(part: Part, content_only: bool) -> Part | None:
 
 def normal_message(message: Message, content_only: bool) -> Message:
     """The message apart from its neighbours: no call id, and with `content_only` no name."""
-    parts = tuple([normal for part in message.parts if (normal := normal_part(part, content_only))])
+    parts: tuple[Part, ...]
+    if len(message.parts) == 1:
+        parts = (only,) if (only := normal_part(message.parts[0], content_only)) else ()
+    else:
+        parts = tuple(filter(None, [normal_part(part, content_only) for part in message.parts]))
     extras = message.extras and normal_extras(message.extras, content_only)
     id, name = (None, None) if content_only else (message.id or None, message.name or None)
+    if type(message) is UserMessage:
+        return UserMessage(parts, id, name, extras=extras)
     if isinstance(message, AssistantMessage):
         weight = None if message.weight == 1 else message.weight
         if content_only:
@@ -163,8 +174,8 @@ def normal_message(message: Message, content_only: bool) -> Message:
         )
     if type(message) is Removal:
         id = message.id
-    elif content_only and type(message) is not CustomMessage:
-        return type(message)(parts, extras=extras)  # type: ignore[call-arg]
+    elif content_only and type(message) is SystemMessage:
+        return SystemMessage(parts, extras=extras)
     return replace(message, parts=parts, id=id, name=name, extras=extras, spelling=None)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import astuple, replace
 
 from chatcodec.model.messages import AssistantChunk, AssistantMessage, Usage
-from chatcodec.model.parts import Citation, Part, Reasoning, Refusal, Text, ToolCall
+from chatcodec.model.parts import Citation, OpaquePart, Part, Reasoning, Refusal, Text, ToolCall
 from chatcodec.model.pockets import Extra, KeyPath
 
 # Under these keys every piece repeats a whole string. Any other string arrives in fragments.
@@ -55,7 +55,9 @@ def whole_message(chunk: AssistantChunk) -> AssistantMessage:
     fields["parts"] = tuple(
         replace(part, index=None) if type(part) is ToolCall else part for part in chunk.parts
     )
-    fields["extras"] = tuple(extra for extra in chunk.extras if extra.path != ("chunk_position",))
+    fields["extras"] = tuple(extra for extra in chunk.extras if extra.path[-1:] != ("chunk_position",))
+    # Patches would put back the keys that only a chunk has.
+    fields["spelling"] = chunk.spelling and replace(chunk.spelling, patches=())
     return AssistantMessage(**fields)
 
 
@@ -113,11 +115,15 @@ def _sum_mixed_parts(parts: list[Part]) -> tuple[Part, ...]:
     calls = _Calls()
     # Calls travel beside the content, so they do not end a text.
     content: list[Part] = []
+    call_indexes = {part.index for part in parts if type(part) is ToolCall} - {None}
     for part in parts:
         if type(part) is ToolCall:
             if fragments := calls.add(part, part.index, part.id, part.name):
                 groups.append(fragments)
         elif type(part) is Text and not part.text and replace(part, spelling=None) == _EMPTY_TEXT:
+            continue
+        elif type(part) is OpaquePart and _block_index(part) in call_indexes and "partial_json" in part.value:
+            # LangChain keeps Anthropic's delta beside the fragment that it made of it.
             continue
         elif content and _continues(content, part):
             content.append(part)
@@ -128,10 +134,12 @@ def _sum_mixed_parts(parts: list[Part]) -> tuple[Part, ...]:
 
 def _continues(block: list[Part], part: Part) -> bool:
     first = block[0]
+    if type(part) is type(first) is OpaquePart:
+        return _block_index(part) is not None and _block_index(part) == _block_index(first)
     # A signature comes last in its block and covers exactly that block.
     if type(part) is not type(first) or block[-1].signature or type(part) not in (Text, Reasoning, Refusal):
         return False
-    if type(part) is Reasoning and type(first) is Reasoning:  # noqa: SIM102
+    if type(part) is Reasoning and type(first) is Reasoning:
         if part.redacted or first.redacted or part.id not in (None, first.id):
             return False
     return not part.extras or _block_index(part) in (None, _block_index(first))
@@ -139,6 +147,9 @@ def _continues(block: list[Part], part: Part) -> bool:
 
 def _block_index(part: Part) -> Any:
     """LangChain numbers the content blocks of a stream."""
+    if type(part) is OpaquePart:
+        index = part.value.get("index") if type(part.value) is dict else None
+        return index if type(index) is int else None
     return next((extra.value for extra in part.extras if extra.path == ("index",)), None)
 
 
@@ -158,6 +169,10 @@ def _join(pieces: list[Any]) -> Part:
         changes["name"] = _join_name([piece.name for piece in pieces])
         changes["arguments"] = "".join([piece.arguments for piece in pieces])
         changes["id"] = first.id or next((piece.id for piece in pieces if piece.id), None)
+    elif type(first) is OpaquePart:
+        # The deltas that continue a block have types of their own.
+        kind = {"type": first.value["type"]} if "type" in first.value else {}
+        changes["value"] = sum_json([piece.value for piece in pieces]) | kind
     else:
         changes["text"] = "".join([piece.text for piece in pieces])
         if type(first) is Text and any([piece.citations for piece in pieces]):  # noqa: C419

@@ -1,0 +1,86 @@
+import subprocess
+import sys
+
+import pytest
+from langchain_core import messages as lc
+from langchain_core.documents import Document
+
+import chatcodec
+from chatcodec import DecodeError, LossError, UsageError, assistant, image, user
+from chatcodec.model import Audio, File, Image, OpaqueMessage
+
+
+def test_media_comes_from_a_url_from_bytes_or_from_a_file(tmp_path):
+    (tmp_path / "a.pdf").write_bytes(b"hi")
+    (tmp_path / "a.wav").write_bytes(b"hi")
+    assert image("https://a.test/i", detail="low") == Image(url="https://a.test/i", detail="low")
+    inline = Image(data="aGk=", mime_type="image/png")
+    assert image(b"hi", "image/png") == image("data:image/png;base64,aGk=") == inline
+    assert chatcodec.file(tmp_path / "a.pdf") == File(data="aGk=", mime_type="application/pdf", name="a.pdf")
+    assert chatcodec.audio(tmp_path / "a.wav") == Audio(data="aGk=", mime_type="audio/wav")
+
+
+@pytest.mark.parametrize(
+    ("build", "advice"),
+    [
+        (lambda: image("photo.jpg"), "pathlib.Path"),
+        (lambda: image(r"C:\photo.jpg"), "pathlib.Path"),
+        (lambda: image(b"hi"), "mime_type"),
+        (lambda: user(["a", "b"]), "each an argument"),
+    ],
+)
+def test_a_mistake_gets_advice(build, advice):
+    with pytest.raises(UsageError, match=advice):
+        build()
+
+
+def test_forms_of_shorthand_mix():
+    values = ["a", ("ai", "b"), {"type": "USER", "contents": [{"type": "TEXT", "text": "c"}]}, assistant("d")]
+    expected = [user("a"), assistant("b"), user("c"), assistant("d"), user("e")]
+    assert chatcodec.same_meaning(
+        chatcodec.as_conversation([*values, lc.HumanMessage("e", id=None)]), expected, content_only=True
+    )
+    assert list(chatcodec.as_conversation("hello")) == [user("hello")]
+
+
+def test_a_value_that_is_no_message_is_named_by_its_place():
+    with pytest.raises(DecodeError) as raised:
+        chatcodec.as_conversation(["a", 42])
+    assert raised.value.path == "$[1]"
+
+
+def test_live_objects_come_back_equal():
+    usage = {"input_tokens": 1, "output_tokens": 2, "total_tokens": 3}
+    messages = [
+        lc.SystemMessage("rules"),
+        lc.HumanMessage(
+            [{"type": "text", "text": "a"}, {"type": "image", "url": "https://a.test/i"}], name="ann"
+        ),
+        lc.AIMessage("", tool_calls=[{"id": "c", "name": "f", "args": {"a": 1}}], usage_metadata=usage),
+        lc.ToolMessage("no", tool_call_id="c", status="error", artifact={"rows": [1]}),
+        lc.ChatMessage(content="hm", role="critic"),
+        lc.FunctionMessage("4", name="f"),
+        lc.AIMessageChunk("pie", additional_kwargs={"k": 1}),
+        lc.RemoveMessage(id="1"),
+    ]
+    back, losses = chatcodec.to_langchain(chatcodec.from_langchain(messages))
+    assert (back, list(losses)) == (messages, [])
+
+
+def test_an_artifact_is_taken_as_its_fields_or_refused_if_it_is_no_json():
+    documents = lc.ToolMessage("a", tool_call_id="c", artifact=[Document("page")])
+    assert chatcodec.from_langchain([documents])[0].artifact[0]["page_content"] == "page"
+    with pytest.raises(DecodeError, match="bytes"):
+        chatcodec.from_langchain([lc.ToolMessage("a", tool_call_id="c", artifact=b"x")])
+
+
+def test_to_langchain_refuses_to_lose_content():
+    history = [OpaqueMessage(dialect="langchain4j", value={"type": "CUSTOM"})]
+    with pytest.raises(LossError):
+        chatcodec.to_langchain(history)
+    assert [loss.code for loss in chatcodec.to_langchain(history, "all").losses] == ["opaque-message"]
+
+
+def test_langchain_is_not_imported_until_it_is_used():
+    code = "import sys, chatcodec; chatcodec.as_message(('ai', 'hi')); print('langchain_core' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
