@@ -38,7 +38,9 @@ def java(version: str, builder: str, targets: list[str]) -> Release:
 def langchain(dialect: str, version: str, install: list[list[str]], run: list[str], script: str) -> Release:
     runner, builder = (str(HERE / script.format(name)) for name in ("runner", "built"))
     runners = {f"{dialect}@{shape}": [*run, runner, shape] for shape in SHAPES}
-    runners[dialect] = runners["langchain-functions"] = [*run, runner, "stored"]
+    runners[dialect] = [*run, runner, "stored"]
+    if dialect == "langchain-py":
+        runners["langchain-functions"] = runners[dialect]
     return Release(dialect, version, install, runners, {shape: [*run, builder, shape] for shape in SHAPES})
 
 
@@ -59,7 +61,7 @@ def python(version: str) -> Release:
 
 RELEASES = [
     java("0.36.2", "Built036", ["langchain4j", "langchain4j@0.36"]),
-    java("1.10.0", "Built110", ["langchain4j", "langchain4j@0.36", "langchain4j@1.10"]),
+    java("1.10.0", "Built110", ["langchain4j", "langchain4j@1.10"]),
     java("1.24.0", "Built124", ["langchain4j", "langchain4j@1.10", "langchain4j@1.13", "langchain4j@1.24"]),
     node("0.3.80"),
     node("1.5.1"),

@@ -13,6 +13,7 @@ COMMANDS = {
     "migrate": "chatcodec.cli.migrate",
     "detect": "chatcodec.cli.detect",
     "dialects": "chatcodec.cli.dialects",
+    "conform": "chatcodec.cli.conform",
     "show": "chatcodec.cli.show",
     "diff": "chatcodec.cli.diff",
     "check": "chatcodec.cli.check",

@@ -1,0 +1,87 @@
+"""The installed langchain-core and the OpenAI SDK's types load our output and see the same in it."""
+
+import json
+import sys
+from collections.abc import Iterator
+
+import pytest
+from langchain_core.messages import convert_to_openai_messages, messages_from_dict
+from openai.types.chat import ChatCompletionMessageParam, ChatCompletionToolUnionParam
+from pydantic import TypeAdapter
+
+from chatcodec.conformance import load_cases
+from chatcodec.conformance.trial import trials
+from chatcodec.model import AssistantMessage, Image, Media, Reasoning, Text
+from runners.releases import HERE, SHAPES
+from tests.conformance.libraries import failures
+
+CASES = load_cases()
+MESSAGE = TypeAdapter(ChatCompletionMessageParam)
+TOOL = TypeAdapter(ChatCompletionToolUnionParam)
+
+
+def each_trial(target, keep=lambda trial: True):
+    return pytest.mark.parametrize("trial", filter(keep, trials(CASES, target)), ids=lambda trial: trial.name)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_langchain_core_loads_and_writes_back_every_fixture(shape):
+    command = [sys.executable, str(HERE / "python" / "runner.py"), shape]
+    assert failures("langchain-py", f"langchain-py@{shape}", command) == []
+
+
+@each_trial("langchain-py@stored")
+def test_langchain_core_understands_the_parts(trial):
+    """Its loader keeps any block unread, so writing back does not show that it knows the block."""
+    for ours, theirs in zip(trial.sent, messages_from_dict(json.loads(trial.text)), strict=True):
+        blocks = theirs.content_blocks
+        texts = [part.text for part in ours.parts if type(part) is Text]
+        assert "".join(block["text"] for block in blocks if block["type"] == "text") == "".join(texts)
+        media = [
+            (part.kind, part.data or part.url or part.file_id)
+            for part in ours.parts
+            if isinstance(part, Media)
+        ]
+        assert [(block["type"], source) for block in blocks if (source := _source(block))] == media
+        thoughts = [part.text for part in ours.parts if type(part) is Reasoning and part.text]
+        assert [block["reasoning"] for block in blocks if block.get("reasoning")] == thoughts
+        if isinstance(ours, AssistantMessage):
+            calls = [call["name"] for call in theirs.tool_calls + theirs.invalid_tool_calls]
+            assert sorted(calls) == sorted(call.name for call in ours.tool_calls)
+
+
+def _source(block):
+    return block.get("base64") or block.get("url") or block.get("file_id")
+
+
+@each_trial("langchain-py", lambda trial: trial.name == "javascript-image-for-python")
+def test_its_openai_converter_sees_an_image_from_javascript(trial):
+    (image,) = trial.source[0].parts
+    assert type(image) is Image
+    (part,) = convert_to_openai_messages(messages_from_dict(trial.value))[0]["content"]
+    assert part["image_url"]["url"] == f"data:image/png;base64,{image.data}"
+
+
+def _consumed(value):
+    """pydantic checks an Iterable only as it is read."""
+    if isinstance(value, dict):
+        return {key: _consumed(item) for key, item in value.items()}
+    return list(map(_consumed, value)) if isinstance(value, (list, Iterator)) else value
+
+
+def _from_elsewhere(trial):
+    # OpenAI input may hold a vendor's own keys and parts, which stay.
+    return not DIALECT_OF[trial.name].startswith("openai")
+
+
+DIALECT_OF = {case.name: case.dialect for case in CASES}
+
+
+@pytest.mark.parametrize("target", ["openai@request", "openai-functions"])
+def test_the_openai_sdk_types_take_every_key(target):
+    for trial in filter(_from_elsewhere, trials(CASES, target)):
+        document = trial.value if isinstance(trial.value, dict) else {"messages": trial.value}
+        for adapter, key in (MESSAGE, "messages"), (TOOL, "tools"):
+            for item in document.get(key, ()):
+                # The types drop a key that they do not know.
+                assert _consumed(adapter.validate_python(item)) == item, trial.name
