@@ -1,11 +1,12 @@
 """Which family of dialects a parsed document belongs to, and where its messages are."""
 
+from itertools import takewhile
 from typing import Any
 
 from chatcodec.dialects import envelope as envelopes
 from chatcodec.dialects.base import Dialect
 from chatcodec.dialects.envelope import Envelope
-from chatcodec.dialects.reader import MAYBE, SURE
+from chatcodec.dialects.reader import MAYBE, NO, SURE
 from chatcodec.dialects.registry import families
 from chatcodec.model import DecodeError, ManyConversationsError, jsontext
 
@@ -96,20 +97,27 @@ def claimants(envelope: Envelope, candidates: list[Dialect]) -> list[Dialect]:
     items = envelope.items
     if len(candidates) == 1 or not items:
         return candidates[:1]
-    claims = [list(map(dialect.reader.claim, items)) for dialect in candidates]
-    sure = [(dialect, each) for dialect, each in zip(candidates, claims, strict=True) if SURE in each]
-    complete = [dialect for dialect, each in sure if all(each)]
-    if complete:
+    # A family that has a claim on every message outranks any that has not, so the others are spared the work.
+    whole = [(dialect, best) for dialect in candidates if (best := _claim_on_all(dialect, items))]
+    if complete := [dialect for dialect, best in whole if best == SURE]:
         return complete
+    claims = [list(map(dialect.reader.claim, items)) for dialect in candidates]
+    sure = [dialect for dialect, each in zip(candidates, claims, strict=True) if SURE in each]
     if len(sure) > 1:
-        reason = f"some messages are {sure[0][0].name} and others {sure[1][0].name}"
+        reason = f"some messages are {sure[0].name} and others {sure[1].name}"
         raise DecodeError(reason, remedy="split the input, or name one with --from")
     if sure:
-        return [sure[0][0]]
+        return sure
     best = max(claims, key=lambda each: each.count(MAYBE))
     if MAYBE in best:
         return [candidates[claims.index(best)]]
     raise _unknown(envelope)
+
+
+def _claim_on_all(dialect: Dialect, items: list[Any]) -> int:
+    """NO if that is the claim on some message, else the best claim on any."""
+    claims = list(takewhile(bool, map(dialect.reader.claim, items)))
+    return max(claims) if len(claims) == len(items) else NO
 
 
 def _unknown(envelope: Envelope) -> DecodeError:

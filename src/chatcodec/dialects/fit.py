@@ -68,52 +68,46 @@ class Fitter(PartFitter):
 
     def _fit_each(self, messages: Sequence[Message]) -> list[Message]:
         # The hot loop: an ordinary message passes with a few tests and no call.
-        note, origins = self.notes.append, self.origins
+        notes, origins, abilities = self.notes, self.origins, self.abilities
         drops_ids = "message-id" not in self.holds
-        plain_calls = self.abilities.calls == "ids"
-        plain_results = plain_calls and not self.abilities.names_results
+        holds_calls = abilities.calls != "none"
+        plain_results = holds_calls and not abilities.names_results
         fitted: list[Message] = []
         dropped = set()
         for position, message in enumerate(messages):
-            if type(message) is AssistantMessage:
-                plain = (
-                    message.usage is None
-                    and message.model is None
-                    and message.finish_reason is None
-                    and message.weight is None
-                )
-            elif type(message) is UserMessage:
-                plain = True
-            elif type(message) is ToolResult:
-                plain = (
-                    plain_results
-                    and message.call_id is not None
-                    and not message.is_error
-                    and message.artifact is None
-                    and not self._dropped_calls
-                )
-            else:
-                plain = type(message) is SystemMessage and not message.developer
             plain_parts, called = True, False
             for part in message.parts:
-                if type(part) is Text and not called and not part.citations:
-                    pass
-                elif type(part) is ToolCall and plain_calls and part.id is not None and not part.custom:
+                if type(part) is Text:
+                    if called or part.citations or part.extras or part.signature or part.cache:
+                        plain_parts = False
+                elif type(part) is ToolCall and holds_calls and type(message) is AssistantMessage:
                     called = True
-                    plain_parts = plain_parts and type(message) is AssistantMessage
+                    if part.id is None or part.custom or part.extras or part.signature or part.cache:
+                        plain_parts = False
                 else:
                     plain_parts = False
-                if part.extras or part.signature is not None or part.cache is not None:
-                    plain_parts = False
-            if (
-                plain
-                and plain_parts
-                and message.name is None
-                and not message.extras
-                and message.spelling is None
-            ):
+            if type(message) is AssistantMessage:
+                special = message.spelling or message.name or message.usage or message.model
+                plain = not special and message.finish_reason is None and message.weight is None
+                if called and plain_parts and not self._modern:
+                    self._modern = not self.is_own(message)
+            elif type(message) is UserMessage:
+                plain = message.spelling is None and message.name is None
+            elif type(message) is ToolResult:
+                special = message.spelling or message.name or message.is_error or self._dropped_calls
+                plain = (
+                    plain_results and not special and message.call_id is not None and message.artifact is None
+                )
+            else:
+                plain = type(message) is SystemMessage and not (
+                    message.spelling or message.name or message.developer
+                )
+            if plain and plain_parts:
+                if message.extras:
+                    self.index, self.own = origins[position], False
+                    message = self.fit_extras(message)
                 if drops_ids and message.id is not None:
-                    note(("message-id", origins[position], ".id", None))
+                    notes.append(("message-id", origins[position], ".id", None))
                 fitted.append(message)
             elif (kept := self._fit_message(message, position, plain_parts)) is not None:
                 fitted.append(kept)

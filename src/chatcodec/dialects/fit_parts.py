@@ -87,17 +87,15 @@ class PartFitter:
         self.notes.append((code, self.index, place, None))
 
     def fit_extras(self, node: N, place: str = "") -> N:
-        kept = []
-        for number, extra in enumerate(node.extras):
-            if extra.shadows is not None and extra.shadows != fingerprint(node):
-                continue
-            code = "extra-content" if extra.content else "unknown-key"
-            note = (code, self.index, f"{place}.extras[{number}]", extra)
-            if self.understands(extra):
-                kept.append(extra)
-                self.pending.append(note)
-            else:
-                self.notes.append(note)
+        kept: list[Extra] = []
+        for extra in node.extras:
+            if extra.shadows is None or extra.shadows == fingerprint(node):
+                note = ("extra-content" if extra.content else "unknown-key", self.index, place, extra)
+                if self.understands(extra):
+                    kept.append(extra)
+                    self.pending.append(note)
+                else:
+                    self.notes.append(note)
         return node if len(kept) == len(node.extras) else replace(node, extras=tuple(kept))
 
     def fit_parts(self, message: Message) -> list[Part | None]:

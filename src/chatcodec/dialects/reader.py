@@ -105,10 +105,12 @@ class Reader:
         content_keys = self.content_keys if content_keys is None else content_keys
         extras = []
         for path, value in leftovers:
-            if not isinstance(path[-1], str):
+            key = path[-1]
+            if not isinstance(key, str):
                 raise DecodeError("an object has a key that is no string", remedy="make its keys strings")
-            if not jsontext.is_blank(value):
-                extras.append(Extra(self.family, path, jsontext.copy(value), path[-1] in content_keys))
+            if value or not jsontext.is_blank(value):
+                value = value if type(value) is str else jsontext.copy(value)
+                extras.append(Extra(self.family, path, value, key in content_keys))
         return tuple(extras)
 
     def spelling(self, forms: Sequence[str]) -> Spelling | None:

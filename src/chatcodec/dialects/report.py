@@ -18,6 +18,7 @@ def losses_of(notes: Iterable[Note]) -> tuple[Loss, ...]:
         kind, detail = LOSS_CODES[code]
         if extra is not None:
             keys = ".".join(islice((key[:60] for key in extra.path if key != "$request"), 8))
+            place += ".extras"
             detail = f"only {extra.dialect} has a place for {keys!r}"
         path = f"${place}" if index is None else f"$.messages[{index}]{place}"
         losses.append(Loss(code, kind, index, path, detail))

@@ -7,8 +7,7 @@ unknown keys and parts into the reserved field `rest`. Mapping code sees the sam
 
 import re
 from collections.abc import Iterator
-from functools import cache
-from typing import Any, TypeVar, get_args
+from typing import Any, ClassVar, TypeVar, get_args
 
 import msgspec
 from msgspec import Struct, field
@@ -33,11 +32,15 @@ class Rest:
 class Wire(Struct, gc=False, forbid_unknown_fields=True, kw_only=True):
     """An object that stands for a message, a part or a tool."""
 
+    is_inner: ClassVar[bool] = False
+
     rest: Rest | None = field(default=None, name=_REST)
 
 
 class Inner(Wire):
     """An object inside a Wire; its unknown keys go to that Wire's `rest`, under their path."""
+
+    is_inner = True
 
 
 class Unknown(Wire, tag_field="type", tag="$unknown", kw_only=True):
@@ -57,14 +60,14 @@ Choices = dict[str | None, type[Wire]]
 
 def load(raw: Any, kind: type[W], forms: tuple[str, ...] = ()) -> W:
     """Type a parsed object, keeping its unknown keys and the `forms` that the caller saw in `rest`."""
-    if isinstance(raw, dict):
-        raw, leftovers = _loosen(raw, kind)
-        if leftovers or forms:
-            raw[_REST] = Rest(leftovers, forms)
+    leftovers: Leftovers = []
     try:
-        return msgspec.convert(raw, kind)
+        wire = msgspec.convert(_loosen(raw, kind, (), leftovers) if isinstance(raw, dict) else raw, kind)
     except msgspec.ValidationError as error:
         raise invalid(error) from None
+    if leftovers or forms:
+        wire.rest = Rest(leftovers, forms)
+    return wire
 
 
 def attempt(raw: Any, kind: type[W] | None, forms: tuple[str, ...] = ()) -> W | None:
@@ -105,44 +108,52 @@ def _structs_in(annotation: Any) -> Iterator[type[Wire]]:
         yield from _structs_in(argument)
 
 
-@cache
-def _plan(kind: type[Wire]) -> tuple[frozenset[str], dict[str, Choices], str | None, str | int | None]:
-    fields = [each for each in msgspec.structs.fields(kind) if each.encode_name != _REST]
-    config = kind.__struct_config__
-    known = {each.encode_name for each in fields} | ({config.tag_field} if config.tag_field else set())
-    nested = {each.encode_name: found for each in fields if (found := choices(each.type))}
-    return frozenset(known), nested, config.tag_field, config.tag
+class _Plans(dict[type[Wire], tuple[frozenset[str], dict[str, Choices], str | None, Any]]):
+    """For each Struct: its keys, the choices for those that hold Structs, its tag's key, and its tag."""
+
+    def __missing__(self, kind: type[Wire]) -> Any:
+        fields = [each for each in msgspec.structs.fields(kind) if each.encode_name != _REST]
+        config = kind.__struct_config__
+        known = {each.encode_name for each in fields} | ({config.tag_field} if config.tag_field else set())
+        nested = {each.encode_name: found for each in fields if (found := choices(each.type))}
+        return self.setdefault(kind, (frozenset(known), nested, config.tag_field, config.tag))
 
 
-def _loosen(raw: dict[str, Any], kind: type[Wire]) -> tuple[dict[str, Any], Leftovers]:
+_PLANS = _Plans()
+
+
+def _loosen(raw: dict[str, Any], kind: type[Wire], path: KeyPath, leftovers: Leftovers) -> dict[str, Any]:
+    """A copy that the strict Struct takes. The keys that it has no field for go to `leftovers`."""
     if kind is Unknown:
-        return {"type": "$unknown"}, [((), raw)]
-    known, nested, tag_field, tag = _plan(kind)
-    loose = dict(raw)
-    leftovers: Leftovers = []
-    if not known.issuperset(raw):
-        leftovers = [((key,), loose.pop(key)) for key in raw if key not in known]
+        leftovers.append(((), raw))
+        return {"type": "$unknown", _REST: Rest(leftovers)}
+    known, nested, tag_field, tag = _PLANS[kind]
+    loose = {**raw}
+    for key in raw:
+        if key not in known:
+            leftovers.append(((*path, key), loose.pop(key)))
+        elif key in nested:
+            value = raw[key]
+            if isinstance(value, dict):
+                loose[key] = _loosen_nested(value, nested[key], (*path, key), leftovers)
+            elif value and isinstance(value, (list, tuple)):
+                loose[key] = [
+                    _loosen_nested(item, nested[key], (), []) if isinstance(item, dict) else item
+                    for item in value
+                ]
     if tag_field:
         loose[tag_field] = tag
-    for key, options in nested.items():
-        value = raw.get(key)
-        if isinstance(value, dict):
-            loose[key] = _loosen_nested(value, options, key, leftovers)
-        elif value and isinstance(value, (list, tuple)):
-            loose[key] = [
-                _loosen_nested(item, options, key, leftovers) if isinstance(item, dict) else item
-                for item in value
-            ]
-    return loose, leftovers
+    return loose
 
 
-def _loosen_nested(raw: dict[str, Any], options: Choices, key: str, outer: Leftovers) -> dict[str, Any]:
+def _loosen_nested(raw: dict[str, Any], options: Choices, path: KeyPath, outer: Leftovers) -> dict[str, Any]:
     kind = options.get(None) or options.get(tag_of(raw)) or options.get("$unknown")
     if kind is None:
         return raw
-    loose, leftovers = _loosen(raw, kind)
-    if leftovers and issubclass(kind, Inner):
-        outer += [((key, *path), value) for path, value in leftovers]
-    elif leftovers:
+    if kind.is_inner:
+        return _loosen(raw, kind, path, outer)
+    leftovers: Leftovers = []
+    loose = _loosen(raw, kind, (), leftovers)
+    if leftovers:
         loose[_REST] = Rest(leftovers)
     return loose

@@ -22,6 +22,9 @@ _MAY_BE_LARGE = re.compile(r"\d{16}").search
 class Writer(Fitter):
     """Writes one conversation as lists and dicts. A dialect gives `write_message` and `narrow`."""
 
+    # Whether the target reads every number as a double.
+    rounds_integers = False
+
     def __init__(self, target: Target, signatures_from: str | None = None) -> None:
         super().__init__(target, signatures_from)
         # What the user should know although nothing is lost.
@@ -144,7 +147,12 @@ class Writer(Fitter):
                     codes["non-finite-number"] = None
                     return None
                 self.wrote_non_finite = True
-            elif type(scalar) is int and abs(scalar) > _LARGEST_EXACT_DOUBLE and self.rounds_integers():
+            elif (
+                type(scalar) is int
+                and abs(scalar) > _LARGEST_EXACT_DOUBLE
+                and self.rounds_integers
+                and not self.own
+            ):
                 codes["large-integer"] = None
             return scalar
 
@@ -152,10 +160,6 @@ class Writer(Fitter):
         for code in codes:
             self.lose(code, place)
         return copied
-
-    def rounds_integers(self) -> bool:
-        """Whether the target reads every number as a double."""
-        return False
 
     def arguments(self, call: ToolCall) -> dict[str, Any] | None:
         """A call's arguments for a target that stores an object; None if they are something else."""
@@ -166,7 +170,7 @@ class Writer(Fitter):
                 return None
             self.lose("blank-arguments", ".parts")
             return {}
-        if "NaN" in text or "Infinity" in text or (self.rounds_integers() and _MAY_BE_LARGE(text)):
+        if "NaN" in text or "Infinity" in text or (self.rounds_integers and _MAY_BE_LARGE(text)):
             arguments = self.value(arguments, ".parts")
         return arguments
 

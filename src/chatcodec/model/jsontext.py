@@ -71,7 +71,10 @@ def loads(data: bytes | str) -> Any:
 def parse_object(text: str) -> dict[str, Any] | None:
     """The JSON object that `text` holds, or None if it holds anything else or is nested too deep."""
     try:
-        value = loads(text)
+        try:
+            value = _decode(text)
+        except (ValueError, RecursionError):
+            value = loads(text)
         if len(text) > 2 * MAX_DEPTH:
             _check_depth(value, text)
     except DecodeError:
@@ -82,9 +85,12 @@ def parse_object(text: str) -> dict[str, Any] | None:
 def text_of(value: Any) -> str:
     """Compact JSON text of a value that came from outside, so may be too deep or no JSON."""
     try:
-        text = dumps(value).decode()
+        text = _encode(value).decode()
     except (TypeError, ValueError, RecursionError):
-        text = dumps(copy(value, keep_non_finite)).decode()
+        text = "null"
+    if "null" in text:
+        # It may stand for a NaN.
+        text = dumps_finite(copy(value, keep_non_finite)).decode()
     if len(text) > 2 * MAX_DEPTH:
         _check_depth(value, text)
     return text

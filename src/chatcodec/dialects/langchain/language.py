@@ -48,8 +48,7 @@ def _habit(message: wire.Stored) -> str | None:
         return "js"
     # Python writes every field, and repeats `type` inside `data`.
     if data.type is not None or data.example is not None or "python-keys" in forms:
-        spread = message.rest is not None and any(path[-1] == "lc_kwargs" for path, _ in message.rest.keys)
-        return "js" if spread else "py"
+        return "js" if "spread" in forms else "py"
     return "js" if data.response_metadata is not None else None
 
 

@@ -72,6 +72,9 @@ class LangChainReader(Reader):
                 raise DecodeError("expected a message with a `type` or a `role`", remedy="check the dialect")
             return wires.load(raw, Unknown)
         stored, forms, fields_path = found
+        if isinstance(stored["data"], dict) and "lc_kwargs" in stored["data"]:
+            # JavaScript's `{...message}` keeps the constructor's arguments too.
+            forms += ("spread",)
         try:
             return wires.load(stored, _TYPES[stored["type"]], forms)
         except DecodeError as error:
@@ -82,18 +85,45 @@ class LangChainReader(Reader):
         return language.dialect_of([each for each in wires if type(each) is not Unknown])
 
     def read_message(self, stored: Any) -> Message:
-        if stored.rest is None and not self.spells:
-            # An ordinary message has only text, and no use for what follows.
-            data = stored.data
-            content = data.content
-            if type(content) is str and not (
-                data.additional_kwargs or data.response_metadata or data.content_blocks or data.example
-            ):
-                parts: tuple[Part, ...] = (Text(content),) if content else ()
-                if type(data.id) is not int and (message := _read_ordinary(stored, parts)):
-                    return message
-        if type(stored) is Unknown:
+        # An ordinary message is text or calls in the stored shape, and has no use for most of `_read_any`.
+        kind, rest = type(stored), stored.rest
+        if kind is Unknown:
             return OpaqueMessage(dialect=self.family, value=jsontext.copy(stored.value))
+        data = stored.data
+        content, message_id = data.content, data.id
+        if (
+            type(content) is not str
+            or type(message_id) is int
+            or data.additional_kwargs
+            or data.response_metadata
+            or data.content_blocks
+            or data.example
+            or (rest is not None and rest.forms)
+        ):
+            return self._read_any(stored)
+        parts: tuple[Part, ...] = (Text(content),) if content else ()
+        extras = () if rest is None else self.extras(rest.keys)
+        if kind is wire.Human:
+            return UserMessage(parts, message_id, data.name, extras=extras)
+        if (
+            kind is wire.Ai
+            and not (data.usage_metadata or data.invalid_tool_calls)
+            and data.tool_call_chunks is None
+        ):
+            if not data.tool_calls:
+                return AssistantMessage(parts, message_id, data.name, extras=extras)
+            calls = [
+                ToolCall(call.name or "", jsontext.text_of(call.args), call.id or None)
+                for call in data.tool_calls
+                if call.rest is None and type(call.args) is dict
+            ]
+            if len(calls) == len(data.tool_calls):
+                return AssistantMessage((*parts, *calls), message_id, data.name, extras=extras)
+        elif kind is wire.Tool and data.artifact is None and data.status in ("success", None):
+            if type(data.tool_call_id) is str:
+                return ToolResult(parts, message_id, data.name, data.tool_call_id or None, extras=extras)
+        elif kind is wire.System:
+            return SystemMessage(parts, message_id, data.name, extras=extras)
         return self._read_any(stored)
 
     def _read_any(self, stored: wire.Stored) -> Message:
@@ -101,11 +131,13 @@ class LangChainReader(Reader):
         forms, leftovers = pockets_of(stored)
         kwargs, metadata = dict(data.additional_kwargs or {}), dict(data.response_metadata or {})
         # Second copies of what the message says, which an edit must void.
-        copies: Leftovers = [each for each in leftovers if each[0] == ("data", "lc_kwargs")]
-        leftovers = [each for each in leftovers if each not in copies] if copies else leftovers
+        copies: Leftovers = []
+        if "spread" in forms:
+            copies = [each for each in leftovers if each[0] == ("data", "lc_kwargs")]
+            leftovers = [each for each in leftovers if each[0] != ("data", "lc_kwargs")]
         if metadata.get("output_version") == "v1":
             forms.append(metadata.pop("output_version"))
-        parts = self._read_content(stored, signer_of(metadata), forms, copies)
+        parts = self._read_content(stored, signer_of(metadata) if metadata else None, forms, copies)
         fields: dict[str, Any] = {"id": None if data.id is None else str(data.id), "name": data.name}
         kind: Any
         if isinstance(data, wire.AiFields):
@@ -120,8 +152,9 @@ class LangChainReader(Reader):
             require_content(stored)
         if data.example:
             leftovers.append((("data", "example"), True))
-        leftovers += [(("data", "additional_kwargs", key), value) for key, value in kwargs.items()]
-        leftovers += [(("data", "response_metadata", key), value) for key, value in metadata.items()]
+        for bag, values in (("additional_kwargs", kwargs), ("response_metadata", metadata)):
+            for key, value in values.items():
+                leftovers.append((("data", bag, key), value))
         if self.spells and language.is_foreign(stored, self.spells):
             forms.append("foreign")
         message: Message = kind(
@@ -205,25 +238,6 @@ class LangChainReader(Reader):
             forms.append("legacy")
             return ToolResult
         return Removal if type(stored) is wire.Remove else UserMessage
-
-
-def _read_ordinary(stored: Any, parts: tuple[Part, ...]) -> Message | None:
-    data = stored.data
-    kind = type(stored)
-    if kind is wire.Human:
-        return UserMessage(parts, data.id, data.name)
-    if kind is wire.Ai:
-        if data.invalid_tool_calls or data.usage_metadata or data.tool_call_chunks is not None:
-            return None
-        for call in data.tool_calls or ():
-            if call.rest is not None or type(call.args) is not dict:
-                return None
-            parts += (ToolCall(call.name or "", jsontext.text_of(call.args), call.id or None),)
-        return AssistantMessage(parts, data.id, data.name)
-    if kind is wire.Tool and data.artifact is None and data.status in ("success", None):
-        if type(data.tool_call_id) is str:
-            return ToolResult(parts, data.id, data.name, data.tool_call_id or None)
-    return SystemMessage(parts, data.id, data.name) if kind is wire.System else None
 
 
 def _has_own_keys(raw: dict[str, Any]) -> bool:

@@ -42,11 +42,11 @@ def constructor_class(raw: dict[str, Any]) -> str:
 
 def to_stored(raw: Any) -> tuple[dict[str, Any], tuple[str, ...], str] | None:
     """The message in stored shape, the forms it came in, and the path of its fields; or None."""
-    if isinstance(raw, str):
-        return {"type": "human", "data": {"content": raw}}, ("string",), ""
-    if isinstance(raw, (list, tuple)) and len(raw) == 2 and isinstance(raw[0], str):
-        return _from_role({"role": raw[0], "content": raw[1]}, "pair")
     if not isinstance(raw, dict):
+        if isinstance(raw, str):
+            return {"type": "human", "data": {"content": raw}}, ("string",), ""
+        if isinstance(raw, (list, tuple)) and len(raw) == 2 and isinstance(raw[0], str):
+            return _from_role({"role": raw[0], "content": raw[1]}, "pair")
         return None
     name = tag_of(raw)
     if name == "constructor":

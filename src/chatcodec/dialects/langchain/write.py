@@ -38,11 +38,8 @@ _SHAPES_WITHOUT_OUTSIDE = frozenset({"flat", "text", "role", "pair", "string"})
 class LangChainWriter(Writer):
     def __init__(self, target: Target, signatures_from: str | None = None) -> None:
         super().__init__(target, signatures_from)
-        self.javascript = target.dialect.name == "langchain-js"
+        self.javascript = self.rounds_integers = target.dialect.name == "langchain-js"
         self.shape = (target.variant,) if target.variant not in (None, "stored") else ()
-
-    def rounds_integers(self) -> bool:
-        return self.javascript and not self.own
 
     def may_keep(self, message: Message) -> bool:
         return message.spelling is None or "foreign" not in message.spelling.forms
@@ -127,15 +124,22 @@ class LangChainWriter(Writer):
                 "id": message.id,
             }
         parts: Sequence[Part] = message.parts
-        if isinstance(message, AssistantMessage):
+        if type(message) is AssistantMessage:
             parts = self._write_assistant(message, data, forms)
-            if type(message) is AssistantChunk:
-                forms = (*forms, "chunk")
-            elif "chunk" in forms:
-                forms = tuple(form for form in forms if form != "chunk")
+            if forms:
+                forms = tuple([form for form in forms if form != "chunk"])
+        elif type(message) is AssistantChunk:
+            data["tool_call_chunks"] = []
+            parts = self._write_assistant(message, data, forms)
+            forms = (*forms, "chunk")
         elif kind != "human":
             kind = self._write_role(message, data, kind, forms)
-        if len(parts) == 1 and type(part := parts[0]) is Text and not forms and _is_plain(part):
+        if (
+            len(parts) == 1
+            and type(part := parts[0]) is Text
+            and not (part.extras or part.citations or part.cache or part.signature)
+            and "list" not in forms
+        ):
             data["content"] = part.text
         elif parts:
             self._write_content(parts, data, forms)
@@ -192,8 +196,6 @@ class LangChainWriter(Writer):
         data["invalid_tool_calls"] = []
         if not self.javascript:
             data["usage_metadata"] = None
-        if type(message) is AssistantChunk:
-            data["tool_call_chunks"] = []
         if message.usage is not None or message.model is not None or message.finish_reason is not None:
             if message.usage is not None and not (self.own or metadata.has_counts(message.usage)):
                 self.lose("usage", ".usage")
@@ -265,9 +267,6 @@ class LangChainWriter(Writer):
         return parts
 
     def _write_content(self, parts: Sequence[Part], data: dict[str, Any], forms: tuple[str, ...]) -> None:
-        if len(parts) == 1 and type(part := parts[0]) is Text and _is_plain(part) and "list" not in forms:
-            data["content"] = part.text
-            return
         language = "js" if self.javascript else "py"
         call_block = (
             (self._call_block(parts) or "tool_use") if any(type(part) is ToolCall for part in parts) else ""
@@ -295,7 +294,3 @@ _TYPES: dict[type, str] = {
     CustomMessage: "chat",
     Removal: "remove",
 }
-
-
-def _is_plain(text: Text) -> bool:
-    return not (text.extras or text.citations) and text.cache is None and text.signature is None

@@ -16,13 +16,14 @@ from chatcodec.model import ToolCall
 
 def write_call(writer: Writer, call: ToolCall, data: dict[str, Any], javascript: bool) -> None:
     """Add a call to the lists and `additional_kwargs` of a message's fields."""
-    forms = writer.forms(call)
+    forms = writer.forms(call) if call.spelling else ()
     kwargs = data["additional_kwargs"]
+    # Each copy that is written, under the name that its extras' paths start with.
     copies: dict[str, Any] = {}
     if call.id is None and openai.is_legacy(writer, call) and "function_call" not in kwargs:
         copies["$function"] = kwargs["function_call"] = openai.write_function(writer, call)
     elif "unlisted" not in forms:
-        copies = _list(writer, call, data, forms)
+        _list(writer, call, data, "invalid" in forms, copies)
     if "raw" in forms:
         copies["$raw"] = openai.write_call(writer, call)
         kwargs.setdefault("tool_calls", []).append(copies["$raw"])
@@ -31,46 +32,43 @@ def write_call(writer: Writer, call: ToolCall, data: dict[str, Any], javascript:
     if call.signature is not None and call.signature.provider == "google" and call.id is not None:
         kwargs.setdefault(GEMINI_SIGNATURES, {})[call.id] = call.signature.value
     if call.extras:
-        # Python's loader raises on any other key in a call.
-        strict = not (javascript or writer.own)
-        extras = [
-            e for e in call.extras if e.path[0] in copies and not (strict and e.path != ("$invalid", "error"))
-        ]
-        writer.place_each(extras, copies)
+        _place_extras(writer, call, copies, javascript or writer.own)
 
 
-def _list(writer: Writer, call: ToolCall, data: dict[str, Any], forms: tuple[str, ...]) -> dict[str, Any]:
-    copies = {}
-    is_chunk = "tool_call_chunks" in data
-    if is_chunk:
-        copies["$chunk"] = {
-            "name": call.name or None,
-            "args": call.arguments,
-            "id": call.id,
+def _place_extras(writer: Writer, call: ToolCall, copies: dict[str, Any], any_key: bool) -> None:
+    # Python's loader raises on a key in a call that it does not know.
+    extras = [extra for extra in call.extras if any_key or extra.path == ("$invalid", "error")]
+    writer.place_each([extra for extra in extras if len(extra.path) > 1], copies)
+
+
+def _list(
+    writer: Writer, call: ToolCall, data: dict[str, Any], invalid: bool, copies: dict[str, Any]
+) -> None:
+    name, text, call_id = call.name, call.arguments, call.id
+    arguments: Any = None
+    if "tool_call_chunks" in data:
+        chunk = {
+            "name": name or None,
+            "args": text,
+            "id": call_id,
             "index": call.index,
             "type": "tool_call_chunk",
         }
-        data["tool_call_chunks"].append(copies["$chunk"])
-    arguments: Any
+        data["tool_call_chunks"].append(copies.setdefault("$chunk", chunk))
+        arguments = None if text.strip() else {}
     if call.custom:
-        arguments = {"input": call.arguments}
-    elif not call.arguments.strip() and (is_chunk or "invalid" in forms):
-        arguments = {} if is_chunk else None
-    else:
-        arguments = None if "invalid" in forms else writer.arguments(call)
+        arguments = {"input": text}
+    elif arguments is None and not invalid:
+        arguments = writer.arguments(call)
+    entry: dict[str, Any]
     if arguments is None:
-        entry = {
-            "name": call.name,
-            "args": call.arguments,
-            "id": call.id,
-            "error": None,
-            "type": "invalid_tool_call",
-        }
-        data["invalid_tool_calls"].append(entry)
-        return copies | {"$invalid": entry}
-    entry = {"name": call.name, "args": arguments, "id": call.id, "type": "tool_call"}
-    data["tool_calls"].append(entry | {"isCustomTool": True} if call.custom else entry)
-    return copies | {"$listed": data["tool_calls"][-1]}
+        entry = {"name": name, "args": text, "id": call_id, "error": None, "type": "invalid_tool_call"}
+        data["invalid_tool_calls"].append(copies.setdefault("$invalid", entry))
+    else:
+        entry = copies["$listed"] = {"name": name, "args": arguments, "id": call_id, "type": "tool_call"}
+        data["tool_calls"].append(entry)
+        if call.custom:
+            entry["isCustomTool"] = True
 
 
 def write_call_block(writer: Writer, call: ToolCall, form: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Reading Chat Completions messages, requests, responses and fine-tuning lines."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 from msgspec import UNSET
@@ -30,6 +31,7 @@ from chatcodec.model import (
     AssistantMessage,
     Conversation,
     CustomMessage,
+    Extra,
     Message,
     Part,
     Refusal,
@@ -85,46 +87,55 @@ class OpenAIReader(Reader):
         return "openai-functions" if legacy else "openai"
 
     def read_message(self, wire: Spoken) -> Message:
-        content = wire.content
+        content, name = wire.content, wire.name
+        # Whether there is more to the message than its parts and its unknown keys.
+        special = wire.id is not None or (name is not None and self.spells)
         parts: tuple[Part, ...] = ()
         if type(content) is str:
             if content:
                 parts = (Text(content),)
         elif content:
-            parts = tuple([read_part(self, part) for part in content])  # type: ignore[arg-type]
+            parts = tuple(map(read_part, repeat(self), content))  # type: ignore[arg-type]
+            special = special or self.spells
+        if type(wire) is Assistant:
+            if wire.tool_calls:
+                parts += tuple(map(read_call, repeat(self), wire.tool_calls))
+            if (
+                special
+                or wire.weight is not None
+                or wire.function_call
+                or wire.refusal
+                or wire.annotations
+                or wire.audio
+                or wire.reasoning_content
+                or wire.reasoning
+                or wire.reasoning_details
+                or wire.thinking_blocks
+            ):
+                return self._read_assistant(wire, parts)
+        extras: tuple[Extra, ...] = ()
+        if wire.rest is not None:
+            extras = self.extras(wire.rest.keys)
+            special = special or content is UNSET
         message: Message
         if type(wire) is User:
-            message = UserMessage(parts, None, wire.name)
+            message = UserMessage(parts, None, name, extras=extras)
         elif type(wire) is Assistant:
-            return self._read_assistant(wire, parts)
+            message = AssistantMessage(parts, None, name, extras=extras)
         elif type(wire) is ToolReply:
-            message = ToolResult(parts, None, wire.name, wire.tool_call_id or None)
+            message = ToolResult(parts, None, name, wire.tool_call_id or None, extras=extras)
         elif type(wire) is System or type(wire) is Developer:
-            message = SystemMessage(parts, None, wire.name, type(wire) is Developer)
+            message = SystemMessage(parts, None, name, type(wire) is Developer, extras=extras)
         elif type(wire) is OtherRole:
-            message = CustomMessage(parts, None, wire.name, role=wire.role)
+            message = CustomMessage(parts, None, name, role=wire.role, extras=extras)
         else:
-            return self._finish(ToolResult(parts, None, wire.name), wire, ["legacy"], [])
-        if wire.rest is None and wire.id is None and not self.spells:
-            return message
-        return self._finish(message, wire, [], [])
+            message = ToolResult(parts, None, name, extras=extras)
+            return self._finish(message, wire, ["legacy"], []) if special or self.spells else message
+        return self._finish(message, wire, [], []) if special else message
 
     def _read_assistant(self, wire: Assistant, parts: tuple[Part, ...]) -> Message:
-        calls = tuple([read_call(self, call) for call in wire.tool_calls]) if wire.tool_calls else ()
-        if not (
-            self.spells
-            or wire.rest is not None
-            or wire.id is not None
-            or wire.function_call
-            or wire.refusal
-            or wire.annotations
-            or wire.audio
-            or wire.reasoning_content
-            or wire.reasoning
-            or wire.reasoning_details
-            or wire.thinking_blocks
-        ):
-            return AssistantMessage(parts + calls, None, wire.name, None, None, None, wire.weight)
+        length = len(parts) - len(wire.tool_calls or ())
+        parts, calls = parts[:length], parts[length:]
         forms = ["weight"] if wire.weight is not None else []
         leftovers: Leftovers = [(("audio",), wire.audio)]
         if wire.annotations:
