@@ -74,12 +74,14 @@ if TYPE_CHECKING:
     from chatcodec.migration.report import Report
     from chatcodec.migration.run import migrate
     from chatcodec.stores.base import StoreError
+    from chatcodec.stores.memory import WindowMemory
 
 # Imported on first use, since the stores need libraries that take long to load.
 _LAZY = {
     "Reject": "chatcodec.migration.planning",
     "Report": "chatcodec.migration.report",
     "StoreError": "chatcodec.stores.base",
+    "WindowMemory": "chatcodec.stores.memory",
     "migrate": "chatcodec.migration.run",
 }
 
@@ -130,6 +132,7 @@ __all__ = [
     "UsageError",
     "UserMessage",
     "Video",
+    "WindowMemory",
     "apply_removals",
     "as_conversation",
     "as_message",

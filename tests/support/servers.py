@@ -43,6 +43,7 @@ class Server:
     """One server process. Its port and its data outlive a restart."""
 
     stop_signal = signal.SIGTERM
+    discard_signal = signal.SIGKILL
 
     def __init__(self, folder):
         self.folder = folder
@@ -78,6 +79,11 @@ class Server:
             self.process.send_signal(self.stop_signal)
             self.process.wait(START_SECONDS)
 
+    def discard(self):
+        """Stop without saving anything."""
+        self.stop_signal = self.discard_signal
+        self.stop()
+
     def restart(self):
         self.stop()
         self.start()
@@ -85,6 +91,7 @@ class Server:
 
 class Postgres(Server):
     stop_signal = signal.SIGINT
+    discard_signal = signal.SIGQUIT
 
     def program(self, name):
         return program(name, *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))
@@ -213,7 +220,7 @@ def running(kind):
             server.start()
             yield server
         finally:
-            server.stop()
+            server.discard()
 
 
 def fixtures(name, kind):

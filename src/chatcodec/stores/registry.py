@@ -26,6 +26,10 @@ class Entry(NamedTuple):
 
 BACKENDS = {
     "sql": Entry("chatcodec.stores.sql.backend:SqlBackend", ("sqlite", "postgresql", "mysql")),
+    "langgraph": Entry("chatcodec.stores.langgraph.backend:LangGraphBackend", ("sqlite", "postgresql")),
+    "files": Entry("chatcodec.stores.files.backend:FileBackend", ("file",)),
+    "redis": Entry("chatcodec.stores.redis:RedisBackend", ("redis",), "redis"),
+    "mongodb": Entry("chatcodec.stores.mongodb:MongoBackend", ("mongodb",), "mongodb"),
 }
 
 

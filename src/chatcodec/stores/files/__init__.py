@@ -1,0 +1,1 @@
+"""Stores on disk: a folder, one conversation's file, JSON Lines, LangChain.js's history.json, an export."""

@@ -1,0 +1,117 @@
+"""Threads that we write, as the graph that resumes them sees them."""
+
+import shutil
+import sys
+from datetime import date
+from pathlib import Path
+
+import pytest
+from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage
+from langgraph.types import interrupt
+
+import chatcodec
+from chatcodec.stores.base import StoreError
+from tests.stores.chats import SECRET, counts, source_file, texts_in
+from tests.stores.graphs import builder, open_saver, resting_graph, thread
+
+T = thread("t")
+both_channels = pytest.mark.parametrize("delta", [False, True], ids=["plain", "delta"])
+
+
+def to_graph(tmp_path, address, messages, **options):
+    source = source_file(tmp_path, {"t": messages})
+    return chatcodec.migrate(source, address, target_layout="langgraph", **options)
+
+
+def texts(state):
+    return [message.text for message in state["messages"]]
+
+
+@both_channels
+def test_a_graph_resumes_the_thread_and_a_later_run_catches_up(tmp_path, checkpoints, delta):
+    assert counts(to_graph(tmp_path, checkpoints, ["hi", "hello"])) == (1, 0, 0)
+    assert counts(to_graph(tmp_path, checkpoints, ["hi", "hello"])) == (0, 1, 0)
+    graph = builder(delta, day=date).add_node(
+        "count", lambda state: {"messages": AIMessage(str(len(texts(state))))}
+    )
+    with open_saver(checkpoints) as saver:
+        graph = graph.set_entry_point("count").compile(checkpointer=saver)
+        assert graph.get_state(T).next == ()
+        state = graph.invoke({"messages": [HumanMessage("so?")], "day": date(2020, 1, 2)}, T)
+        assert texts(state) == ["hi", "hello", "so?", "3"]
+
+        assert counts(to_graph(tmp_path, checkpoints, [*texts(state), "more", "done"])) == (1, 0, 0)
+        later = graph.get_state(T)
+        assert later.next == ()
+        assert later.values["day"] == date(2020, 1, 2)
+        assert later.values["messages"][:4] == state["messages"]
+
+        first = RemoveMessage(id=state["messages"][0].id)
+        assert texts(graph.invoke({"messages": [first]}, T)) == ["hello", "so?", "3", "more", "done", "5"]
+    assert texts_in(checkpoints) == {"t": ["hello", "so?", "3", "more", "done", "5"]}
+
+
+def test_update_state_works_on_a_migrated_thread(tmp_path, checkpoints):
+    to_graph(tmp_path, checkpoints, ["hi"])
+    with open_saver(checkpoints) as saver:
+        graph = resting_graph(saver)
+        graph.update_state(T, {"messages": [AIMessage("note")]})
+        assert texts(graph.get_state(T).values) == ["hi", "note"]
+
+
+def test_an_interrupted_thread_is_left_alone(tmp_path, checkpoints):
+    graph = builder().add_node("ask", lambda state: interrupt("sure?")).set_entry_point("ask")
+    with open_saver(checkpoints) as saver:
+        graph = graph.compile(checkpointer=saver)
+        graph.invoke({"messages": [HumanMessage("hi")]}, T)
+        [rejection] = to_graph(tmp_path, checkpoints, ["hi", "hello"]).rejections
+        assert "middle of a step" in rejection.reason
+        assert graph.get_state(T).interrupts
+
+
+def test_stale_writes_are_refused(checkpoints, refuses_stale_writes):
+    first, second = (b'{"type":"human","data":{"content":"%d"}}' % number for number in (1, 2))
+    refuses_stale_writes(checkpoints, "langgraph", first, second)
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+@pytest.mark.parametrize(
+    ("message", "reason"),
+    [
+        ({"type": "remove", "data": {"content": "", "id": "1"}}, "--apply-removals"),
+        ({"type": "tool", "data": {"content": SECRET, "tool_call_id": "c", "artifact": 2**70}}, "64 bits"),
+    ],
+)
+def test_what_a_thread_cannot_hold_is_rejected_before_writing(tmp_path, message, reason, dry_run):
+    [rejection] = to_graph(tmp_path, tmp_path / "graph.db", [message], dry_run=dry_run).rejections
+    assert reason in rejection.reason
+    assert SECRET not in rejection.reason
+    assert not (tmp_path / "graph.db").exists()
+
+
+def test_a_thread_in_the_old_encoding_is_not_added_to(tmp_path):
+    path = shutil.copy(Path(__file__).with_name("checkpoints") / "langgraph-py-0.2.0.sqlite", tmp_path)
+    lines = tmp_path / "lines.jsonl"
+    chatcodec.migrate(path, lines, "langchain-py")
+    before = texts_in(path)
+
+    def longer(conversation):
+        return chatcodec.Conversation((*conversation, chatcodec.user("more")))
+
+    [rejection] = chatcodec.migrate(lines, path, hook=longer).rejections
+    assert "older encoding" in rejection.reason
+    assert texts_in(path) == before
+
+
+def test_threads_go_beside_the_old_table_in_one_database(tmp_path, checkpoints):
+    source = source_file(tmp_path, {f"t{number}": ["hi"] for number in range(3)})
+    chatcodec.migrate(source, checkpoints, target_layout="langchain-sql")
+    assert counts(chatcodec.migrate(checkpoints, checkpoints, target_layout="langgraph")) == (3, 0, 0)
+    with pytest.raises(chatcodec.UsageError, match="overlap"):
+        chatcodec.migrate(checkpoints, checkpoints, source_layout="langgraph", target_layout="langgraph")
+
+
+def test_a_missing_saver_names_the_extra_even_in_a_dry_run(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "langgraph.checkpoint.sqlite", None)
+    with pytest.raises(StoreError, match=r"chatcodec\[langgraph\]"):
+        to_graph(tmp_path, tmp_path / "graph.db", ["hi"], dry_run=True)
