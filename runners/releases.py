@@ -18,6 +18,8 @@ class Release:
     runners: dict[str, list[str]]
     # Per shape, a command that prints conversations made with the library's own constructors.
     builders: dict[str, list[str]]
+    # A command that prints what the library makes of each history's media.
+    view: list[str] | None = None
 
     @property
     def name(self) -> str:
@@ -36,12 +38,13 @@ def java(version: str, builder: str, targets: list[str]) -> Release:
 
 
 def langchain(dialect: str, version: str, install: list[list[str]], run: list[str], script: str) -> Release:
-    runner, builder = (str(HERE / script.format(name)) for name in ("runner", "built"))
+    runner, builder, view = (str(HERE / script.format(name)) for name in ("runner", "built", "view"))
     runners = {f"{dialect}@{shape}": [*run, runner, shape] for shape in SHAPES}
     runners[dialect] = [*run, runner, "stored"]
     if dialect == "langchain-py":
         runners["langchain-functions"] = runners[dialect]
-    return Release(dialect, version, install, runners, {shape: [*run, builder, shape] for shape in SHAPES})
+    builders = {shape: [*run, builder, shape] for shape in SHAPES}
+    return Release(dialect, version, install, runners, builders, [*run, view])
 
 
 def node(version: str) -> Release:

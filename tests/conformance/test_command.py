@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
+from chatcodec.codec import Result
 from tests.support.cli import run
 
 MISBEHAVE = Path(__file__).with_name("misbehave.py")
@@ -153,6 +154,12 @@ def test_a_bad_fixture_is_one_line(tmp_path, case, words):
     result = check(tmp_path, **case)
     assert (result.status, result.stderr.count("\n")) == (1, 1)
     assert words in result.stderr
+
+
+def test_an_unreported_loss_fails(tmp_path, monkeypatch):
+    assert check(tmp_path).status == 0
+    monkeypatch.setattr(Result, "losses", ())
+    assert "and no loss says so" in check(tmp_path).stdout
 
 
 def test_broken_yaml_names_its_line(tmp_path):

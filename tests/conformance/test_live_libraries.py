@@ -1,16 +1,27 @@
 """The published Java, Node and Python libraries judge what we write, and we read what they build."""
 
+import json
 import subprocess
 
 import pytest
 
 import chatcodec
-from chatcodec.history.meaning import differences
+from chatcodec.history.meaning import differences, same_meaning
+from chatcodec.model import Audio, File, Image, UserMessage, Video
 from runners.releases import RELEASES
 from tests.conformance.built import BUILT
 from tests.conformance.libraries import failures
 
 pytestmark = pytest.mark.live
+
+MEDIA = (
+    Image(url="https://example.com/a.png"),
+    Image(url="https://example.com/b", mime_type="image/png"),
+    Image(data="AAAA", mime_type="image/png"),
+    Audio(data="BBBB", mime_type="audio/wav"),
+    File(data="CCCC", mime_type="application/pdf", name="a.pdf"),
+    File(file_id="file-1"),
+)
 
 
 def is_made_up_id(difference):
@@ -39,3 +50,28 @@ def test_what_the_library_builds_decodes_to_what_was_built(release, shape, comma
     for name, text in written.items():
         found = differences(BUILT[name], chatcodec.decode(text).messages)
         assert [difference for difference in found if not is_made_up_id(difference)] == [], name
+
+
+def view(release, parts):
+    history = chatcodec.encode([UserMessage(parts)], release.library).data
+    return subprocess.run(release.view, input=history, stdout=subprocess.PIPE, check=True, timeout=120).stdout
+
+
+def releases(prefix):
+    chosen = [release for release in RELEASES if release.name.startswith(prefix)]
+    return pytest.mark.parametrize("release", chosen, ids=lambda release: release.name)
+
+
+@releases("langchain-py")
+def test_python_can_send_our_media_to_a_model(release):
+    sent = chatcodec.decode(view(release, MEDIA), "openai")
+    assert same_meaning(sent, [UserMessage(MEDIA)], content_only=True)
+
+
+# 0.3 has no view of the blocks; its model clients read them.
+@releases("langchain-js-1.")
+def test_javascript_understands_our_media(release):
+    parts = (*MEDIA, Video(url="https://example.com/a.mp4"))
+    assert json.loads(view(release, parts)) == [
+        [part.kind, part.data or part.url or part.file_id] for part in parts
+    ]
