@@ -3,6 +3,7 @@ import os
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import chatcodec
 from chatcodec.dialects.rules import OPENAI
 from chatcodec.history.alignment import align
 from chatcodec.history.checks import check
@@ -112,3 +113,14 @@ def test_an_alignment_holds_every_item_once_and_in_order(left, right):
     assert [a for a, _ in links if a is not None] == list(range(len(left)))
     assert [b for _, b in links if b is not None] == list(range(len(right)))
     assert all(left[a] == right[b] for a, b in links if None not in (a, b))
+
+
+@examples
+@given(broken_histories, st.sampled_from(["openai", "openai@finetune", "langchain4j", "langchain-py"]))
+def test_a_repaired_history_still_passes_once_it_is_written(history, target):
+    # Writing applies pending removals, which may part a pair again.
+    repaired, _ = chatcodec.repair(chatcodec.apply_removals(history), target)
+    written = chatcodec.encode(repaired, target, "all").data
+    codes = {finding.code for finding in chatcodec.check(chatcodec.decode(written, target), target)}
+    # A message is left empty when the caller allows all that it held to be lost.
+    assert codes <= {"empty-message"}

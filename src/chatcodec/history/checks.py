@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from chatcodec.history.findings import Finding
 from chatcodec.history.pairing import call_at, calls, survey
 from chatcodec.history.roles import ROLES, opening_length
-from chatcodec.history.rules import Rules
+from chatcodec.history.rules import Rules, Shape
 from chatcodec.history.sequences import History, messages_of
 from chatcodec.model import (
     AssistantChunk,
@@ -90,8 +90,10 @@ def _calls(messages: Messages, rules: Rules) -> Findings:
             yield Finding("repeated-id", *place, detail)
         elif call.id is not None:
             first_uses[call.id] = place[0]
-            if rules.call_id and not rules.call_id.fits(call.id):
-                yield Finding("call-id", *place, f"the id of {_call(call)} must be {rules.call_id}")
+            # Readers take an empty id for none, so it fits no target.
+            if not call.id or (rules.call_id and not rules.call_id.fits(call.id)):
+                shape = rules.call_id or Shape()
+                yield Finding("call-id", *place, f"the id of {_call(call)} must be {shape}")
         if not call.custom and call.args is None:
             yield Finding("invalid-arguments", *place, f"the arguments of {_call(call)} are no JSON object")
         if rules.tool_name and not rules.tool_name.fits(call.name):
