@@ -68,6 +68,12 @@ def test_python_can_send_our_media_to_a_model(release):
     assert same_meaning(sent, [UserMessage(MEDIA)], content_only=True)
 
 
+@releases("langchain4j-0.36")
+def test_a_silent_drop_by_a_real_library_is_noticed(release):
+    found = failures(release.library, "langchain4j@1.24", release.runners["langchain4j"])
+    assert "changed result-contents-for-an-old-release: $.messages[0].parts[0]: content removed" in found
+
+
 # 0.3 has no view of the blocks; its model clients read them.
 @releases("langchain-js-1.")
 def test_javascript_understands_our_media(release):
