@@ -1,14 +1,11 @@
 """From JSON to a conversation: straight into typed Structs where that works, else by way of a plain parse."""
 
-from collections.abc import Callable
-from functools import cache
+import json
 from typing import Any
 
-import msgspec
-from msgspec import UNSET, Struct
+from msgspec import Struct
 
-from chatcodec.dialects import envelope as envelopes
-from chatcodec.dialects import openai_stream
+from chatcodec.dialects import openai_stream, typed
 from chatcodec.dialects.base import Dialect
 from chatcodec.dialects.detection import claimants, open_document
 from chatcodec.dialects.envelope import Envelope
@@ -40,26 +37,50 @@ def read(data: Any, dialect: Dialect | None, spell_for: Dialect | bool) -> Readi
         data = bytes(data)
     if isinstance(data, (bytes, str)) and len(data) > jsontext.MAX_DOCUMENT_BYTES:
         raise jsontext.too_large()
-    if spell_for is not True and (dialect is None or dialect is not spell_for):
-        reading = _read_typed(data, dialect, spell_for or None)
-        if reading is not None:
-            return reading
-    document = _parse(data) if isinstance(data, (bytes, str)) else data
+    text = data if isinstance(data, (bytes, str)) else None
+    named = dialect and dialect.name
+    if text is not None and spell_for is not True and spell_for is not dialect:
+        for candidate in (dialect,) if dialect else families():
+            if envelope := typed.decode(text, candidate.reader):
+                reader = candidate.reader(candidate)
+                if not _spelled(reader, envelope.items, named, spell_for):
+                    return _read_plain(reader, envelope, envelope.items, named)
+                break
+    document = data if text is None else _parse(text)
     chunks = document if isinstance(document, list) else [document]
     if chunks and openai_stream.is_chunk(chunks[0]):
         document = openai_stream.only_response(chunks)
     envelope, candidates = open_document(document, dialect)
-    first, *others = claimants(envelope, candidates)
-    if others:
-        first = _settle(envelope, [first, *others])
-    return _read_loose(envelope, first, dialect is not None, spell_for, document)
+    reader, wires = _load(envelope, candidates, text)
+    reader.spells = name = _spelled(reader, wires, named, spell_for)
+    if name is None:
+        return _read_plain(reader, envelope, wires, named)
+    if isinstance(document, dict) and "messages" in document and envelope.request is not None:
+        # Messages that came as JSON text are compared as parsed.
+        document = {**document, "messages": envelope.items}
+    target = lookup(name)
+    conversation = target.dialect.writer(target).learn(reader.read(envelope, wires), envelope, document)
+    return Reading(conversation, reader, wires, name, envelope.request is None)
+
+
+def _spelled(reader: Reader, wires: list[Any], named: str | None, spell_for: Dialect | bool) -> str | None:
+    """The dialect's name if its spelling is wanted."""
+    if spell_for is True:
+        return named or reader.name_of(wires)
+    if spell_for is False or spell_for.family != reader.family:
+        return None
+    return spell_for.name if (named or reader.name_of(wires)) == spell_for.name else None
+
+
+def _read_plain(reader: Reader, envelope: Envelope, wires: list[Any], named: str | None) -> Reading:
+    return Reading(reader.read(envelope, wires), reader, wires, named, envelope.request is None)
 
 
 def _parse(data: bytes | str) -> Any:
     try:
         return jsontext.loads(data)
     except DecodeError as error:
-        text = data if isinstance(data, str) else data.decode("utf-8-sig", "replace")
+        text = data if isinstance(data, str) else data.decode(json.detect_encoding(data), "replace")
         first, _, others = text.strip().partition("\n")
         if not first:
             return []
@@ -73,54 +94,17 @@ def _parse(data: bytes | str) -> Any:
         raise
 
 
-@cache
-def _typed_route(reader: type[Reader]) -> tuple[Any, Callable[[Any], Any]]:
-    keys: list[Any] = [(key, Any, UNSET) for key in ("id", *reader.request_keys)]
-    messages = list[reader.wire_type]  # type: ignore[name-defined]
-    record = msgspec.defstruct("Record", [(reader.list_key, messages), *keys], forbid_unknown_fields=True)
-    return messages | record, msgspec.json.Decoder(messages | record, float_hook=jsontext.exact_number).decode
+def _load(
+    envelope: Envelope, candidates: list[Dialect], text: bytes | str | None
+) -> tuple[Reader, list[Any]]:
+    for candidate in candidates:
+        if wires := typed.convert(envelope.items, candidate.reader, text):
+            return candidate.reader(candidate), wires
+    first, *others = claimants(envelope, candidates)
+    return _load_each(envelope, _settle(envelope, [first, *others]) if others else first)
 
 
-def _read_typed(data: Any, dialect: Dialect | None, spell_for: Dialect | None) -> Reading | None:
-    """The fast route. The Structs refuse unknown keys, so input that one family's take is that family's."""
-    is_text = isinstance(data, (bytes, str))
-    for candidate in (dialect,) if dialect else families():
-        kind = candidate.reader
-        if kind.wire_type is None:
-            continue
-        shape, decode = _typed_route(kind)
-        try:
-            document = decode(data) if is_text else msgspec.convert(data, shape)
-            if kind.loose_markers:
-                text = (
-                    data if type(data) is bytes else data.encode() if is_text else msgspec.json.encode(data)
-                )
-                if any(marker in text for marker in kind.loose_markers):
-                    return None
-        except msgspec.ValidationError:
-            continue
-        except (ValueError, TypeError, RecursionError):
-            return None
-        if type(document) is list:
-            envelope = Envelope(None, document, "$[{}]", ())
-        else:
-            fields = msgspec.structs.asdict(document)
-            envelope = envelopes.unwrap({key: value for key, value in fields.items() if value is not UNSET})
-            envelope.items, envelope.path = fields[kind.list_key], f"$.{kind.list_key}[{{}}]"
-        reader = kind(candidate)
-        named = dialect and dialect.name
-        if spell_for and spell_for.family == candidate.family:
-            if (named or reader.name_of(envelope.items)) == spell_for.name:
-                return None
-        return Reading(
-            reader.read(envelope, envelope.items), reader, envelope.items, named, envelope.request is None
-        )
-    return None
-
-
-def _read_loose(
-    envelope: Envelope, dialect: Dialect, named: bool, spell_for: Dialect | bool, document: Any = None
-) -> Reading:
+def _load_each(envelope: Envelope, dialect: Dialect) -> tuple[Reader, list[Any]]:
     reader = dialect.reader(dialect)
     wires: list[Any] = []
     try:
@@ -128,19 +112,7 @@ def _read_loose(
             wires.append(reader.load(item))
     except DecodeError as error:
         raise within(error, envelope.path.format(len(wires))) from None
-    name = dialect.name if named else reader.name_of(wires)
-    if spell_for is not True and (spell_for is False or spell_for.name != name):
-        return Reading(reader.read(envelope, wires), reader, wires, name, envelope.request is None)
-    reader.spells = name
-    target = lookup(name)
-    if envelope.request is not None and {"text", "strings"}.intersection(envelope.forms):
-        document = _with_parsed_messages(document, envelope)
-    conversation = target.dialect.writer(target).learn(reader.read(envelope, wires), envelope, document)
-    return Reading(conversation, reader, wires, name, envelope.request is None)
-
-
-def _with_parsed_messages(document: dict[str, Any], envelope: Envelope) -> dict[str, Any]:
-    return {**document, "messages": envelope.items} if "messages" in document else document
+    return reader, wires
 
 
 def _settle(envelope: Envelope, rivals: list[Dialect]) -> Dialect:
@@ -148,7 +120,8 @@ def _settle(envelope: Envelope, rivals: list[Dialect]) -> Dialect:
     readings, errors = [], []
     for rival in rivals:
         try:
-            readings.append((rival, _read_loose(envelope, rival, False, False)))
+            reader, wires = _load_each(envelope, rival)
+            readings.append((rival, _read_plain(reader, envelope, wires, None)))
         except DecodeError as error:
             errors.append(error)
     if not readings:

@@ -7,6 +7,7 @@ unknown keys and parts into the reserved field `rest`. Mapping code sees the sam
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, ClassVar, TypeVar, get_args
 
 import msgspec
@@ -157,3 +158,58 @@ def _loosen_nested(raw: dict[str, Any], options: Choices, path: KeyPath, outer: 
     if leftovers:
         loose[_REST] = Rest(leftovers)
     return loose
+
+
+# For each tag: the Struct's keys, and those of each Inner that it holds.
+_Outlines = dict[Any, tuple[frozenset[str], tuple[tuple[str, frozenset[str]], ...]]]
+
+
+@cache
+def _outlines(union: Any) -> tuple[str | None, _Outlines]:
+    tag_field = None
+    outlines: _Outlines = {}
+    for kind in choices(union).values():
+        known, nested, tag_field, tag = _PLANS[kind]
+        inners = [(key, options.get(None)) for key, options in nested.items()]
+        outlines[tag] = (
+            known,
+            tuple((key, _PLANS[inner][0]) for key, inner in inners if inner and inner.is_inner),
+        )
+    return tag_field, outlines
+
+
+def keys_of(union: Any) -> set[str]:
+    """The keys that `strip` leaves in some message of the union."""
+    outlines = _outlines(union)[1].values()
+    return {key for known, inners in outlines for keys in (known, *dict(inners).values()) for key in keys}
+
+
+def strip(items: list[Any], union: Any, telling: frozenset[str]) -> list[Any] | None:
+    """The messages with their top levels' unknown keys in `rest`; None if such a key is `telling`."""
+    tag_field, outlines = _outlines(union)
+    if not outlines:
+        return items
+    stripped = []
+    for raw in items:
+        if type(raw) is not dict or (outline := outlines.get(raw.get(tag_field))) is None:
+            return None
+        known, inners = outline
+        leftovers: Leftovers = []
+        loose = raw.copy()
+        for key in raw:
+            if key not in known:
+                if key in telling:
+                    return None
+                leftovers.append(((key,), loose.pop(key)))
+        for name, known in inners:
+            if type(inner := raw.get(name)) is dict and not known.issuperset(inner):
+                loose[name] = fields = inner.copy()
+                for key in inner:
+                    if key not in known:
+                        if key in telling:
+                            return None
+                        leftovers.append(((name, key), fields.pop(key)))
+        if leftovers:
+            loose[_REST] = Rest(leftovers)
+        stripped.append(loose)
+    return stripped

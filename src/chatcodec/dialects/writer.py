@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
 from msgspec.structs import replace
@@ -22,8 +23,9 @@ _MAY_BE_LARGE = re.compile(r"\d{16}").search
 class Writer(Fitter):
     """Writes one conversation as lists and dicts. A dialect gives `write_message` and `narrow`."""
 
-    # Whether the target reads every number as a double.
+    # Whether the target's own parser reads these as doubles.
     rounds_integers = False
+    rounds_decimals = False
 
     def __init__(self, target: Target, signatures_from: str | None = None) -> None:
         super().__init__(target, signatures_from)
@@ -112,13 +114,16 @@ class Writer(Fitter):
             return items[0] if "single" in forms and len(items) == 1 else items
         request = self.write_request(conversation, items, forms)
         inside = [extra for extra in conversation.extras if extra.path[:1] == (REQUEST,)]
-        self.place_each(inside, {REQUEST: request})
+        self.place_request_extras(inside, request)
         document = envelope.wrap(request, conversation.id, forms)
         if self.own:
             self.place_each(
                 [extra for extra in conversation.extras if id(extra) not in self._placed], document
             )
         return document
+
+    def place_request_extras(self, extras: Sequence[Extra], request: dict[str, Any]) -> None:
+        self.place_each(extras, {REQUEST: request})
 
     def place(self, node: Node, written: dict[str, Any]) -> dict[str, Any]:
         """Put a node's extras into the object written for it. One that finds no place is reported."""
@@ -154,6 +159,8 @@ class Writer(Fitter):
                 and not self.own
             ):
                 codes["large-integer"] = None
+            elif type(scalar) is Decimal and self.rounds_decimals and not self.own:
+                codes["long-decimal"] = None
             return scalar
 
         copied = jsontext.copy(value, check)
@@ -164,14 +171,13 @@ class Writer(Fitter):
     def arguments(self, call: ToolCall) -> dict[str, Any] | None:
         """A call's arguments for a target that stores an object; None if they are something else."""
         text = call.arguments
-        arguments = jsontext.parse_object(text)
-        if arguments is None:
-            if text.strip():
-                return None
+        arguments = jsontext.parse_plain_object(text)
+        if arguments is not None and not (self.rounds_integers and _MAY_BE_LARGE(text)):
+            return arguments
+        if not text.strip():
             self.lose("blank-arguments", ".parts")
             return {}
-        if "NaN" in text or "Infinity" in text or (self.rounds_integers and _MAY_BE_LARGE(text)):
-            arguments = self.value(arguments, ".parts")
+        arguments = self.value(jsontext.parse_object(text), ".parts")
         return arguments
 
     def joined_text(self, parts: Sequence[Part]) -> str:

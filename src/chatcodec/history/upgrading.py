@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from chatcodec.history.pairing import with_call_ids
 from chatcodec.history.sequences import History, messages_of, with_messages
-from chatcodec.model import Conversation, Extra, Node, Spelling
+from chatcodec.model import Conversation, Node, Spelling
 
 AnyNode = TypeVar("AnyNode", bound=Node)
 
@@ -23,16 +23,7 @@ def upgrade(history: History) -> Conversation:
 
 def without_old_spellings(conversation: Conversation) -> Conversation:
     """The envelope keeps its shape, as it is no matter of age."""
-    extras = tuple(map(_as_tool_choice, conversation.extras))
-    return replace(respell(conversation, _modern), extras=extras, spelling=conversation.spelling)
-
-
-def _as_tool_choice(extra: Extra) -> Extra:
-    """OpenAI rejects a request's `function_call` once its `functions` have become `tools`."""
-    if extra.dialect != "openai" or extra.path[-1:] != ("function_call",):
-        return extra
-    choice = {"type": "function", "function": extra.value} if isinstance(extra.value, dict) else extra.value
-    return replace(extra, path=(*extra.path[:-1], "tool_choice"), value=choice)
+    return replace(respell(conversation, _modern), spelling=conversation.spelling)
 
 
 def _modern(spelling: Spelling) -> Spelling | None:

@@ -31,6 +31,13 @@ def exact_number(text: str) -> float | Decimal:
     return number if Decimal(shortest) == exact else exact
 
 
+def _exact_float(text: str) -> float:
+    if type(number := exact_number(text)) is not float:
+        raise ValueError
+    return number
+
+
+_decode_plain = msgspec.json.Decoder(float_hook=_exact_float).decode
 _decode = msgspec.json.Decoder(float_hook=exact_number).decode
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 
@@ -71,15 +78,21 @@ def loads(data: bytes | str) -> Any:
 def parse_object(text: str) -> dict[str, Any] | None:
     """The JSON object that `text` holds, or None if it holds anything else or is nested too deep."""
     try:
-        try:
-            value = _decode(text)
-        except (ValueError, RecursionError):
-            value = loads(text)
-        if len(text) > 2 * MAX_DEPTH:
-            _check_depth(value, text)
+        value = loads(text)
+        if not _is_shallow(text):
+            copy(value)
     except DecodeError:
         return None
     return value if type(value) is dict else None
+
+
+def parse_plain_object(text: str) -> dict[str, Any] | None:
+    """A quicker `parse_object`, which gives None too for a NaN or a decimal that a float would round."""
+    try:
+        value = _decode_plain(text)
+    except (ValueError, RecursionError, DecodeError):
+        return None
+    return value if type(value) is dict and (len(text) <= 2 * MAX_DEPTH or _is_shallow(text)) else None
 
 
 def text_of(value: Any) -> str:
@@ -91,14 +104,14 @@ def text_of(value: Any) -> str:
     if "null" in text:
         # It may stand for a NaN.
         text = dumps_finite(copy(value, keep_non_finite)).decode()
-    if len(text) > 2 * MAX_DEPTH:
-        _check_depth(value, text)
+    if len(text) > 2 * MAX_DEPTH and not _is_shallow(text):
+        copy(value)
     return text
 
 
-def _check_depth(value: Any, text: str) -> None:
-    if text.count("{") + text.count("[") > MAX_DEPTH:
-        copy(value)
+def _is_shallow(text: str) -> bool:
+    """Whether the text has too few brackets to be nested too deep."""
+    return text.count("{") + text.count("[") <= MAX_DEPTH
 
 
 def is_blank(value: Any) -> bool:

@@ -74,6 +74,7 @@ _MEANINGS: dict[LossKind, dict[str, str]] = {
         "url-encoded": "characters that the target rejects in a URL were percent-encoded",
         "value-as-text": "the store holds a value that JSON has no form for, such as bytes or a date",
         "large-integer": "JavaScript will round this integer when it reads it",
+        "long-decimal": "the target's parser will round this decimal to a double when it reads it",
         "non-finite-number": "the target's parser has no NaN or Infinity, so it became null",
     },
 }

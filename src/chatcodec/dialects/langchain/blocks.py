@@ -194,10 +194,11 @@ def _write_media(
         return anthropic.write_block(writer, part)
     # Every release of both languages, and every provider's integration, reads `image_url`.
     by_default = (type(part) is Image and not v1 and not forms) or (foreign_id and type(part) is File)
-    if ("openai" in forms or by_default) and openai.narrow_media(part, lenient=True) == part:
+    if ("openai" in forms or by_default) and openai.narrow_media(part, lenient="openai" in forms) == part:
         return openai.write_part(writer, part, "cache_control")  # type: ignore[no-any-return]
-    # JavaScript's integrations read v1 blocks only in a message that is flagged v1.
-    default = "v0" if language == "js" and not v1 else language
+    # Python 0.3 cannot use v1 blocks, and JavaScript only in a message that is flagged v1.
+    # Python knows no v0 video.
+    default = language if v1 or (part.kind == "video" and language == "py") else "v0"
     return standard.write_media(
         writer, part, next((form for form in ("v0", "py", "js") if form in forms), default)
     )

@@ -48,7 +48,7 @@ def _habit(message: wire.Stored) -> str | None:
         return "js"
     # Python writes every field, and repeats `type` inside `data`.
     if data.type is not None or data.example is not None or "python-keys" in forms:
-        return "js" if "spread" in forms else "py"
+        return "js" if data.lc_kwargs else "py"
     return "js" if data.response_metadata is not None else None
 
 

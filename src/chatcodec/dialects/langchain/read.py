@@ -72,9 +72,6 @@ class LangChainReader(Reader):
                 raise DecodeError("expected a message with a `type` or a `role`", remedy="check the dialect")
             return wires.load(raw, Unknown)
         stored, forms, fields_path = found
-        if isinstance(stored["data"], dict) and "lc_kwargs" in stored["data"]:
-            # JavaScript's `{...message}` keeps the constructor's arguments too.
-            forms += ("spread",)
         try:
             return wires.load(stored, _TYPES[stored["type"]], forms)
         except DecodeError as error:
@@ -98,6 +95,7 @@ class LangChainReader(Reader):
             or data.response_metadata
             or data.content_blocks
             or data.example
+            or data.lc_kwargs
             or (rest is not None and rest.forms)
         ):
             return self._read_any(stored)
@@ -131,10 +129,7 @@ class LangChainReader(Reader):
         forms, leftovers = pockets_of(stored)
         kwargs, metadata = dict(data.additional_kwargs or {}), dict(data.response_metadata or {})
         # Second copies of what the message says, which an edit must void.
-        copies: Leftovers = []
-        if "spread" in forms:
-            copies = [each for each in leftovers if each[0] == ("data", "lc_kwargs")]
-            leftovers = [each for each in leftovers if each[0] != ("data", "lc_kwargs")]
+        copies: Leftovers = [(("data", "lc_kwargs"), data.lc_kwargs)] if data.lc_kwargs else []
         if metadata.get("output_version") == "v1":
             forms.append(metadata.pop("output_version"))
         parts = self._read_content(stored, signer_of(metadata) if metadata else None, forms, copies)

@@ -74,6 +74,9 @@ def to_stored(raw: Any) -> tuple[dict[str, Any], tuple[str, ...], str] | None:
         data["content"] = data.pop("text")
         return {"type": kind, "data": data}, (*forms, "text"), ""
     python = ("python-keys",) if "name" in data and "id" in data and "lc_kwargs" not in data else ()
+    # JavaScript makes this shape from the stored one, escapes included.
+    if not python and (plain := _unescape_fields(data)) is not data:
+        data, forms = plain, (*forms, "escaped")
     return {"type": kind, "data": _move_raw_calls(data)}, (*forms, "flat", *python), ""
 
 
@@ -118,7 +121,7 @@ def from_stored(stored: dict[str, Any], forms: tuple[str, ...], javascript: bool
             "kwargs": _escape_fields(data),
         }
     if "escaped" in forms:
-        return {**stored, "data": _escape_fields(data)}
+        stored["data"] = data = _escape_fields(data)
     if "flat" in forms:
         return {**data, "type": stored["type"]}
     said = {key: value for key, value in data.items() if key != "type" and not jsontext.is_blank(value)}

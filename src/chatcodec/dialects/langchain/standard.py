@@ -156,7 +156,8 @@ def write_media(writer: Writer, part: Media, layout: str) -> dict[str, Any]:
         **{key: value for key, value in fields.items() if value is not None},
     }
     pocket = "extras" if layout == "py" else "metadata"
-    if part.name is not None and "filename" in forms:
+    at_top = layout == "v0" and writer.target.dialect.name != "langchain-js" and "metadata" not in forms
+    if part.name is not None and ("filename" in forms or at_top):
         written["filename"] = part.name
     elif part.name is not None:
         written[next((key for key in ("extras", "metadata") if key in forms), pocket)] = {

@@ -28,6 +28,8 @@ class Fields(Inner):
     name: str | None = None
     id: str | int | None = None
     example: bool | None = None
+    # JavaScript's `{...message}` keeps the constructor's arguments too.
+    lc_kwargs: Any = None
 
 
 class AiFields(Fields):

@@ -36,6 +36,8 @@ _SHAPES_WITHOUT_OUTSIDE = frozenset({"flat", "text", "role", "pair", "string"})
 
 
 class LangChainWriter(Writer):
+    rounds_decimals = True
+
     def __init__(self, target: Target, signatures_from: str | None = None) -> None:
         super().__init__(target, signatures_from)
         self.javascript = self.rounds_integers = target.dialect.name == "langchain-js"

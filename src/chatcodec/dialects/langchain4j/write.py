@@ -35,6 +35,8 @@ _RANKS: dict[type, int] = {Text: 2, Image: 3, Audio: 4, ToolCall: 5}
 
 
 class LangChain4jWriter(Writer):
+    rounds_decimals = True
+
     @property
     def features(self) -> frozenset[str]:
         return EVERY_FEATURE if self.own else self.holds

@@ -38,6 +38,20 @@ def _read_tool(reader: Reader, raw: Any, legacy: bool) -> Tool | OpaquePart:
     return Tool(function.name, function.description, parameters, function.strict, **reader.pockets(wire))
 
 
+def match_choice(request: dict[str, Any]) -> None:
+    """OpenAI takes `tool_choice` only beside `tools`, and `function_call` only beside `functions`."""
+    if "tools" in request and "function_call" in request and "tool_choice" not in request:
+        choice = request.pop("function_call")
+        request["tool_choice"] = (
+            {"type": "function", "function": choice} if isinstance(choice, dict) else choice
+        )
+    elif "functions" in request and "function_call" not in request:
+        match request.get("tool_choice"):
+            case (("auto" | "none") as choice) | {"function": dict(choice)}:
+                request["function_call"] = choice
+                del request["tool_choice"]
+
+
 def write_tools(writer: Writer, tools: tuple[Tool | OpaquePart, ...]) -> dict[str, Any]:
     legacy = "legacy" in writer.forms(tools[0]) if writer.own else writer.abilities.calls == "legacy"
     written = []

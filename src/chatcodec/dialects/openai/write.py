@@ -11,7 +11,7 @@ from chatcodec.dialects.openai import response
 from chatcodec.dialects.openai.calls import is_legacy, write_call, write_function
 from chatcodec.dialects.openai.parts import LIFETIMES, narrow_media, write_part
 from chatcodec.dialects.openai.reasoning import write_reasoning
-from chatcodec.dialects.openai.tools import write_tools
+from chatcodec.dialects.openai.tools import match_choice, write_tools
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import (
     AssistantMessage,
@@ -69,6 +69,10 @@ class OpenAIWriter(Writer):
         else:
             request = {"messages": items}
         return request | write_tools(self, conversation.tools) if conversation.tools else request
+
+    def place_request_extras(self, extras: Sequence[Extra], request: dict[str, Any]) -> None:
+        super().place_request_extras(extras, request)
+        match_choice(request)
 
     def rank(self, part: Part) -> int:
         return _RANKS.get(type(part), 1)

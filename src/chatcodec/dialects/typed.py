@@ -1,0 +1,83 @@
+"""The two quick ways to typed wire Structs. Each gives None for input that needs a reader's `load`.
+
+The Structs refuse unknown keys, so messages that one family's Structs take are that family's, and need no
+other detection. Where several would take them, they read alike.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import msgspec
+from msgspec import UNSET
+
+from chatcodec.dialects import envelope as envelopes
+from chatcodec.dialects import wire
+from chatcodec.dialects.envelope import Envelope
+from chatcodec.dialects.reader import Reader
+from chatcodec.dialects.registry import families
+from chatcodec.model import jsontext
+
+
+def decode(data: bytes | str, reader: type[Reader]) -> Envelope | None:
+    """Parse text straight into Structs, if it has no unknown key."""
+    if reader.wire_type is None:
+        return None
+    try:
+        document = _decoder(reader)(data)
+    except (ValueError, RecursionError):
+        return None
+    if _is_marked(data, reader):
+        return None
+    if type(document) is list:
+        return Envelope(None, document, "$[{}]", ())
+    fields = msgspec.structs.asdict(document)
+    envelope = envelopes.unwrap({key: value for key, value in fields.items() if value is not UNSET})
+    envelope.items, envelope.path = fields[reader.list_key], f"$.{reader.list_key}[{{}}]"
+    return envelope
+
+
+def convert(items: list[Any], reader: type[Reader], text: Any) -> list[Any] | None:
+    """Type parsed messages in one call, if any unknown keys are at the top and no dialect knows them."""
+    if reader.wire_type is None:
+        return None
+    try:
+        stripped = wire.strip(items, reader.wire_type, _vocabulary())
+        wires: list[Any] | None = stripped and msgspec.convert([stripped], _holder(reader)).messages
+        # UTF-16 text has a zero among its first bytes.
+        searchable = isinstance(text, str) or (isinstance(text, bytes) and 0 not in text[:4])
+        if (
+            wires
+            and reader.loose_markers
+            and _is_marked(text if searchable else msgspec.json.encode(items), reader)
+        ):
+            return None
+    except (ValueError, TypeError, RecursionError):
+        return None
+    return wires
+
+
+def _is_marked(text: bytes | str, reader: type[Reader]) -> bool:
+    for marker in reader.loose_markers:
+        if marker in text if isinstance(text, bytes) else marker.decode() in text:
+            return True
+    return False
+
+
+@cache
+def _decoder(reader: type[Reader]) -> Callable[[bytes | str], Any]:
+    keys: list[Any] = [(key, Any, UNSET) for key in ("id", *reader.request_keys)]
+    messages = list[reader.wire_type]  # type: ignore[name-defined]
+    record = msgspec.defstruct("Record", [(reader.list_key, messages), *keys], forbid_unknown_fields=True)
+    return msgspec.json.Decoder(messages | record, float_hook=jsontext.exact_number).decode
+
+
+@cache
+def _holder(reader: type[Reader]) -> Any:
+    # msgspec.convert studies its type anew on every call, unless that is a Struct.
+    return msgspec.defstruct("Holder", [("messages", list[reader.wire_type])], array_like=True)  # type: ignore[name-defined]
+
+
+@cache
+def _vocabulary() -> frozenset[str]:
+    return frozenset().union(*(wire.keys_of(dialect.reader.wire_type) for dialect in families()))
