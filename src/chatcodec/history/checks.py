@@ -140,6 +140,8 @@ def is_blank(text: str) -> bool:
 
 
 def _content(messages: Messages, rules: Rules) -> Findings:
+    if not rules.needs_parts and not rules.needs_text and rules.media_roles is None:
+        return
     for index, message in enumerate(messages):
         role = ROLES.get(type(message))
         if role in rules.needs_parts and not message.parts and not any(e.content for e in message.extras):
@@ -185,6 +187,8 @@ def _opening(messages: Messages, rules: Rules) -> Findings:
 
 
 def _last_turn(messages: Messages, rules: Rules) -> Findings:
+    if not (rules.reasoning_opens_tool_loop or rules.signed_calls):
+        return
     start = len(messages)
     while start and type(messages[start - 1]) is not UserMessage:
         start -= 1

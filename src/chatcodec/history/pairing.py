@@ -3,7 +3,7 @@
 import hashlib
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TypeVar
 
 from msgspec import Struct
@@ -75,12 +75,15 @@ def call_at(messages: Sequence[Message], place: CallPlace) -> ToolCall:
     return call
 
 
-def calls(messages: Sequence[Message]) -> Iterator[tuple[CallPlace, ToolCall]]:
-    for index, message in enumerate(messages):
-        if isinstance(message, AssistantMessage):
-            for position, part in enumerate(message.parts):
-                if type(part) is ToolCall:
-                    yield (index, position), part
+def calls(messages: Sequence[Message]) -> list[tuple[CallPlace, ToolCall]]:
+    return [
+        ((index, position), part)
+        for index, message in enumerate(messages)
+        if type(message) is AssistantMessage or type(message) is AssistantChunk
+        if len(message.parts) != 1 or type(message.parts[0]) is ToolCall
+        for position, part in enumerate(message.parts)
+        if type(part) is ToolCall
+    ]
 
 
 class Survey(Struct):
@@ -100,9 +103,13 @@ class Survey(Struct):
 
 def survey(messages: Sequence[Message]) -> Survey:
     """Pair a history, and work out what went wrong wherever a result or a call is left over."""
+    pairs = pair(messages)
+    results = list(map(type, messages)).count(ToolResult)
+    if results == len(pairs) == len(set(pairs.values())) == len(calls(messages)):
+        return Survey(pairs)
     found = Survey()
     first_results: dict[CallPlace, int] = {}
-    for index, place in pair(messages).items():
+    for index, place in pairs.items():
         if first_results.setdefault(place, index) == index:
             found.answers[index] = place
         else:
