@@ -22,7 +22,8 @@ RIVAL = """
 import itertools, json, sqlite3, sys
 from langchain_core.messages import convert_to_openai_messages, messages_from_dict
 
-rows = sqlite3.connect(sys.argv[1]).execute("SELECT session_id, message FROM message_store ORDER BY session_id, id")
+query = "SELECT session_id, message FROM message_store ORDER BY session_id, id"
+rows = sqlite3.connect(sys.argv[1]).execute(query)
 with open(sys.argv[2], "w") as out:
     for session, group in itertools.groupby(rows, key=lambda row: row[0]):
         messages = messages_from_dict([json.loads(row[1]) for row in group])
@@ -90,7 +91,7 @@ def migration(source: Path, target: Path, to: str, messages: int, *options: str)
 
 
 def to_langchain4j(messages: int = 1_000_000) -> dict[str, float]:
-    """message_store to chat_memory, at this size and a tenth of it; then a rerun, which has nothing to add."""
+    """message_store to chat_memory, at this size and a tenth of it; then a rerun, with nothing to add."""
     runs = []
     for size in (messages // 10, messages):
         with tempfile.TemporaryDirectory() as folder:

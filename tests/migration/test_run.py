@@ -150,7 +150,11 @@ def test_awkward_ids_and_table_names_stay_text(db):
     db.add_rows({name: turns(f"u{at}") for at, name in enumerate(ids)})
     table = 'my "chats" %s; --'
     assert counts(migrate(db, db, "langchain4j", target_name=table)) == (len(ids), 0, 0)
-    assert counts(migrate(db, db, "langchain-py", source_name=table, target_name="again")) == (len(ids), 0, 0)
+    assert counts(migrate(db, db, source_name=table, target_name="again", target_layout="langchain-sql")) == (
+        8,
+        0,
+        0,
+    )
     assert texts(db.rows("again")) == texts(db.rows())
 
 

@@ -120,6 +120,31 @@ def test_a_table_of_another_dialect_or_shape_is_never_written(source, target):
         migrate(source, target, "langchain4j")
 
 
+def test_a_table_whose_ids_give_no_order_is_not_taken_for_langchains(source, target):
+    source.sql("CREATE TABLE message_store (id TEXT PRIMARY KEY, session_id TEXT, message TEXT)")
+    source.sql("INSERT INTO message_store VALUES ('f3a1', 's', :row)", {"row": json.dumps(turns("u1")[0])})
+    with pytest.raises(StoreError, match="no conversations found"):
+        migrate(source, target, "openai")
+
+
+def test_an_unrelated_table_with_a_layouts_name_is_never_written(source, target):
+    target.sql("CREATE TABLE conversations (id TEXT PRIMARY KEY, messages INTEGER)")
+    target.sql("INSERT INTO conversations VALUES ('t', 12)")
+    with pytest.raises(StoreError, match="table conversations"):
+        migrate(source.add_rows({"s": turns("u1")}), target, "openai")
+
+
+@pytest.mark.parametrize("key", ["PRIMARY KEY (chat, n)", "PRIMARY KEY (n)", "UNIQUE (chat, n)"])
+def test_a_sequence_that_the_application_keeps_is_counted_on(db, source, layout, key):
+    db.sql(f"CREATE TABLE history (chat VARCHAR(9), n BIGINT, body TEXT, {key})")
+    mine = layout("format: 1\nbackend: sql\ntable: history\nkey: chat\norder: n\nmessage: body\n")
+    for words in (("u1", "a1"), ("u2",)):
+        source.add_rows({"a": turns(*words), "b": turns(*words)})
+        assert counts(migrate(source, db, "openai", target_layout=mine)) == (2, 0, 0)
+    rows = db.sql("SELECT body FROM history ORDER BY chat, n")
+    assert [json.loads(body)["content"] for (body,) in rows] == ["u1", "a1", "u2"] * 2
+
+
 def test_an_empty_table_of_another_library_is_passed_over(target):
     target.add_rows({}, "n8n_chat_histories")
     with open_target(target, "langchain-py") as python, open_target(target, "langchain-js") as js:
@@ -238,6 +263,8 @@ def test_an_sqlite_file_in_utf_16_under_any_name(tmp_path, source, target):
         "postgresql://db/app?password=hunter2",
         "postgresql://db/app?user=ana&password=hun@ter2",
         "redis://:hunter2@db/0",
+        "jdbc:postgresql://db/app?user=ana&password=hunter2",
+        "host=db password=hunter2",
     ],
 )
 def test_an_address_never_shows_its_password(url):

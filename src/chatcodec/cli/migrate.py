@@ -1,7 +1,7 @@
 """`chatcodec migrate`."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from typing import Any
 
@@ -18,7 +18,7 @@ from chatcodec.model.errors import ChatcodecError
 _REJECTIONS_SHOWN = 20
 
 
-def _place_option(side: str) -> Any:
+def _place_option(side: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return click.option(
         f"--{side}-table",
         f"--{side}-prefix",

@@ -1,7 +1,6 @@
 """What to write for each conversation. It touches no store, so on large input workers run it."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
@@ -40,7 +39,7 @@ class Plan(Struct, gc=False):
     # The target's document as it shall be, and the messages in it that are new.
     data: bytes = b""
     items: Sequence[bytes] = ()
-    losses: dict[str, int] = {}
+    losses: Sequence[str] = ()
     findings: Sequence[str] = ()
     changes: Sequence[str] = ()
     advice: Sequence[str] = ()
@@ -91,16 +90,8 @@ class Planner(Struct, frozen=True, kw_only=True):
 
     def _first_write(self, task: Task) -> Plan:
         plan = Plan()
-        result = codec.convert(
-            task.source.data,
-            self.to,
-            self.source,
-            self.allow,
-            signatures_from=self.signatures_from,
-            record=self.holds_lines,
-            edit=partial(self._edit_first, task, plan),
-        )
-        plan.data, plan.losses = result.data, dict(Counter(result.loss_codes))
+        result = self._convert(task, self.allow, partial(self._edit_first, task, plan))
+        plan.data, plan.losses = result.data, result.loss_codes
         plan.advice = result.advice
         if self.per_message:
             plan.items = result.items
@@ -128,12 +119,18 @@ class Planner(Struct, frozen=True, kw_only=True):
         return replace(conversation, id=None, spelling=conversation.spelling if is_kept else None)
 
     def _later_write(self, task: Task, base: Record) -> Plan:
-        dialect, source = codec.read(task.source.data, self.source)
-        source = self._prepared(task, source)
-        edited = self.edits(source) if self.edits else source
-        anew = self._encode(edited, self.to, record=self.holds_lines)
-        # With a loss that is not allowed, equal bytes may hide a new message that would be dropped whole.
-        if anew.data == base.data and not self._refused(anew.loss_codes):
+        source = edited = Conversation()
+
+        def edit(conversation: Conversation) -> Conversation:
+            nonlocal source, edited
+            source = self._prepared(task, conversation)
+            edited = self.edits(source) if self.edits else source
+            return edited
+
+        anew = self._convert(task, "all", edit)
+        # With a loss that is not allowed, an equal result may hide a new message that was dropped whole.
+        is_acceptable = not self._refused(anew.loss_codes)
+        if is_acceptable and anew.data == base.data:
             return Plan()
         if base.fault:
             raise Conflict(f"the target's copy cannot be read: {base.fault}")
@@ -141,7 +138,9 @@ class Planner(Struct, frozen=True, kw_only=True):
             target = codec.decode(base.data, self.to)
         except DecodeError as error:
             raise Conflict(f"the target's copy cannot be read: {error.path}: {error.reason}") from None
-        source_form = self.source or dialect
+        if is_acceptable and same_meaning(self._read(anew.data, self.to), target, content_only=True):
+            return Plan()
+        source_form = self.source or anew.source or "canonical"
         hold = partial(self._through, [self.to, source_form])
         held = hold(self._through([source_form], target.messages))
         if self.edits and same_meaning(hold(edited.messages), held, content_only=True):
@@ -157,17 +156,33 @@ class Planner(Struct, frozen=True, kw_only=True):
         if not gap.missing:
             return Plan(note=gap.note)
         plan = self._extension(target, base, list(gap.missing.values()))
-        plan.losses, plan.note = dict(Counter(loss.code for loss in losses)), gap.note
+        plan.losses, plan.note = [loss.code for loss in losses], gap.note
         return plan
+
+    def _convert(
+        self, task: Task, allow: codec.Allow, edit: Callable[[Conversation], Conversation]
+    ) -> codec.Result:
+        return codec.convert(
+            task.source.data,
+            self.to,
+            self.source,
+            allow,
+            signatures_from=self.signatures_from,
+            record=self.holds_lines,
+            edit=edit,
+        )
 
     def _encode(self, history: Conversation | Messages, to: str, *, record: bool = False) -> codec.Result:
         return codec.encode(history, to, "all", signatures_from=self.signatures_from, record=record)
 
     def _through(self, dialects: Sequence[str], messages: Messages) -> Messages:
         for dialect in dialects:
-            data = self._encode(messages, dialect).data
-            messages = codec.read(data, dialect, spelling=False)[1].messages
+            messages = self._read(self._encode(messages, dialect).data, dialect)
         return messages
+
+    @staticmethod
+    def _read(data: bytes, dialect: str) -> Messages:
+        return codec.read(data, dialect, spelling=False)[1].messages
 
     def _new_losses(self, source: Conversation, gap: Gap) -> list[Loss]:
         """The losses in what the target does not have yet. Earlier ones were settled by an earlier run."""

@@ -244,7 +244,8 @@ class _Run:
             self._note("tied-order", source.id)
         if plan.note:
             self._note(plan.note, source.id)
-        report.losses.update(plan.losses)
+        if plan.losses:
+            report.losses.update(plan.losses)
         if plan.messages is None:
             report.unchanged += 1
             return

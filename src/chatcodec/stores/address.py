@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-_URL = re.compile(r"([A-Za-z][A-Za-z0-9]+)(\+\w+)?://")
+_URL = re.compile(r"([A-Za-z][A-Za-z0-9:-]+)(\+\w+)?://")
 _ALIASES = {"postgres": "postgresql", "mariadb": "mysql", "rediss": "redis"}
 _SQLITE_MAGIC = b"SQLite format 3\0"
 _SQLITE_SUFFIXES = {".db", ".sqlite", ".sqlite3"}
@@ -21,7 +21,8 @@ class Address(Struct, frozen=True):
     def __str__(self) -> str:
         start = _URL.match(self.location)
         if not start:
-            return self.location
+            # A connection string that was taken for a path.
+            return re.sub(r"(?i)(password\s*=).*", r"\1...", self.location)
         # A password may hold any character unescaped, and may also stand in the query.
         rest = self.location[start.end() :]
         query = re.search(r"[?&;]\w*(password|pwd|passwd|secret|token)\w*=", rest, re.IGNORECASE)
@@ -37,7 +38,7 @@ def parse_address(given: str | os.PathLike[str]) -> Address:
     if url := _URL.match(text):
         scheme = url[1].lower()
         if scheme == "sqlite":
-            return Address(scheme, text[url.end() :].removeprefix("/"))
+            return Address(scheme, text[url.end() :].removeprefix("/").partition("?")[0])
         return Address(_ALIASES.get(scheme, scheme), text)
     return Address("sqlite" if _is_sqlite(Path(text)) else "file", text)
 

@@ -61,7 +61,7 @@ class Write(Struct, gc=False):
 
 
 def json_array(items: Sequence[bytes]) -> bytes:
-    return b"[" + b",".join(items) + b"]"
+    return b"[%b]" % b",".join(items)
 
 
 class Store(ABC):

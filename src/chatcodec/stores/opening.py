@@ -71,6 +71,8 @@ def open_target(
         if suitable:
             yield _only(suitable, address, "target")
             return
+        if there and (name or address.scheme == "file"):
+            raise _other_dialect(address, there[0].store, to)
         if layout is not None:
             backend, (chosen,) = offers[0]
             if to is not None and not _takes(chosen, to):
@@ -79,8 +81,6 @@ def open_target(
             raise UsageError("a new target needs --to DIALECT or --target-layout")
         else:
             backend, chosen = _default(offers, address, to)
-        if there and (name or address.scheme == "file"):
-            raise _other_dialect(address, there[0].store, to)
         store = backend.new(chosen, name)
         for candidate in there:
             if candidate.store.identity == store.identity:
@@ -102,10 +102,8 @@ def written_dialect(layout: Layout, to: str | None) -> str:
 
 
 def _other_dialect(address: Address, store: Store, to: str | None) -> StoreError:
-    return StoreError(
-        f"{address}: {store.label} holds {store.layout.dialect or 'another dialect'}, not {to}; "
-        "write to another place"
-    )
+    held = f"{store.layout.dialect}, not {to}" if store.layout.dialect else f"nothing that reads as {to}"
+    return StoreError(f"{address}: {store.label} holds {held}; write to another place")
 
 
 def _connect(stack: ExitStack, address: Address, layout: Location | None, *, writable: bool) -> list[_Offer]:
@@ -176,14 +174,16 @@ def _takes(layout: Layout, dialect: str) -> bool:
 
 
 def _holds(candidate: _Candidate, dialect: str) -> bool:
-    if candidate.store.layout.dialect is not None or not candidate.messages:
+    if candidate.store.layout.dialect is not None or not candidate.records:
         return _takes(candidate.store.layout, dialect)
+    empty = 0
     for record in candidate.records:
         with suppress(DecodeError):
             messages = codec.read(record.data, dialect, spelling=False)[1].messages
             if any(message.parts for message in messages):
                 return True
-    return False
+            empty += not messages
+    return empty == len(candidate.records)
 
 
 def _only(candidates: list[_Candidate], address: Address, side: str) -> Store:

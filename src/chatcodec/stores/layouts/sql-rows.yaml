@@ -5,3 +5,4 @@ table: chat_messages
 key: session_id
 order: id
 message: message
+columns: {id: serial}

@@ -10,7 +10,7 @@ from chatcodec.stores.address import Address
 from chatcodec.stores.base import Backend, Store, StoreError
 from chatcodec.stores.sql.engine import Database
 from chatcodec.stores.sql.layout import SqlLayout
-from chatcodec.stores.sql.schema import design, reflect
+from chatcodec.stores.sql.schema import column_named, design, reflect
 from chatcodec.stores.sql.store import TableStore
 
 
@@ -44,6 +44,7 @@ class SqlBackend(Backend[SqlLayout]):
                 stores += [
                     TableStore(self._database, table, layout, self._parent(layout, schema), exists=True)
                     for layout in fitting
+                    if _counts_rows(table, layout)
                 ]
         return stores
 
@@ -99,6 +100,12 @@ class SqlBackend(Backend[SqlLayout]):
             return self._reflect(name, schema)
         types = {parent.key: layout.column_types[layout.key], **parent.columns}
         return design(self._database, parent.table, schema, parent.key, types, unique=True)
+
+
+def _counts_rows(table: sa.Table, layout: SqlLayout) -> bool:
+    """An `id` that is a UUID where the layout has a serial number would give the messages in random order."""
+    serials = [column_named(table, name) for name, kind in layout.columns.items() if kind == "serial"]
+    return all(isinstance(column.type, (sa.Integer, sa.Numeric)) for column in serials)
 
 
 def _stored_name(name: str, tables: dict[str, list[str]]) -> str | None:

@@ -23,6 +23,11 @@ _IDENTITY = {
 }
 # Text outside the column's character set, and a failed CHECK, which the driver calls operational errors.
 _MYSQL_BAD_VALUES = {1267, 1366, 3819, 4025}
+_MYSQL_DEADLOCK = 1213
+
+
+class Overtaken(StoreError):
+    """Another writer wanted the same rows, and the database undid this transaction."""
 
 
 class RefusedValues(StoreError):
@@ -101,7 +106,10 @@ class Database:
         def connect() -> sqlite3.Connection:
             mode = "rwc" if self.writable else "rw" if _needs_tidying(path) else "ro"
             uri = f"{path.as_uri()}?mode={mode}"
-            connection = sqlite3.connect(uri, _LOCK_SECONDS, isolation_level=None, uri=True)
+            # The window memory calls from any thread, one at a time.
+            connection = sqlite3.connect(
+                uri, _LOCK_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            )
             if not self.writable:
                 connection.execute("PRAGMA query_only = ON")
             return connection
@@ -117,8 +125,8 @@ class Database:
         # After a second @, part of the password would be taken for the host and shown in an error.
         if url is None or location.partition("://")[2].partition(":")[2].count("@") > 1:
             raise UsageError(f"{self.address} is no valid URL; percent-encode the password, @ as %40")
-        if "+" not in url.drivername:
-            url = url.set(drivername=_DRIVERS[self.kind])
+        # An application's own URL may name an asynchronous driver, or one that is not installed here.
+        url = url.set(drivername=_DRIVERS[self.kind])
         settings: dict[str, Any] = {"connect_timeout": _CONNECT_SECONDS}
         if self.kind == "mysql":
             # Outside strict mode, MySQL cuts a value that is too long and carries on.
@@ -127,10 +135,7 @@ class Database:
         else:
             settings["client_encoding"] = "utf8"
         settings = {name: value for name, value in settings.items() if name not in url.query}
-        try:
-            return sa.create_engine(url, connect_args=settings, hide_parameters=True)
-        except sa.exc.NoSuchModuleError:
-            raise UsageError(f"SQLAlchemy has no driver {url.drivername}") from None
+        return sa.create_engine(url, connect_args=settings, hide_parameters=True)
 
     @contextmanager
     def _safe_errors(self) -> Iterator[None]:
@@ -138,6 +143,8 @@ class Database:
             yield
         except sa.exc.DBAPIError as error:
             code = error.orig.args[0] if error.orig and error.orig.args else None
+            if code == _MYSQL_DEADLOCK:
+                raise Overtaken(f"{self.address}: another writer got in the way") from None
             if isinstance(error, (sa.exc.IntegrityError, sa.exc.DataError)) or code in _MYSQL_BAD_VALUES:
                 raise RefusedValues(f"the database refused it: {self._describe(error)}") from None
             raise StoreError(f"{self.address}: {self._describe(error)}") from None

@@ -37,17 +37,15 @@ class Reader:
         primary = [column for column in table.primary_key if column is not key]
         self._key = self._table.c[key.name]
         self._name = self._table.c[(primary or order or [key])[0].name]
-        self._index = None
-        if len(table.primary_key) == 1 and primary and isinstance(primary[0].type, sa.Integer):
-            is_numbered = True
-        elif (
-            is_numbered := database.kind == "sqlite" and not table.primary_key and not table.info.get("view")
-        ):
+        has_number = len(table.primary_key) == 1 and primary and isinstance(primary[0].type, sa.Integer)
+        has_rowid = database.kind == "sqlite" and not table.primary_key and not table.info.get("view")
+        if has_rowid:
             self._name = sa.column("rowid")
-        if is_numbered and not has_index(table, key):
+        self._index = None
+        if (has_number or has_rowid) and not has_index(table, key):
             self._index = RowIndex(database.kind, self._key, self._name, lambda key: limits.key(_id(key)))
-        # Only the primary key rules out a tie.
-        self._order = [] if [column.name for column in order] == [self._name.name] and primary else order
+        # In the order of the rows' own numbers there can be no tie, and nothing more to select.
+        self._order = [] if has_number and [column.name for column in order] == [self._name.name] else order
         known = {column.name for column in [key, payload, *roles, *order, *primary]}
         others = [
             column
@@ -179,4 +177,4 @@ def _id(key: Any) -> str:
 
 
 def _bytes(payload: Any) -> bytes:
-    return payload.encode() if isinstance(payload, str) else bytes(payload)
+    return payload if isinstance(payload, bytes) else str(payload).encode()

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from chatcodec.stores.base import CHANGED, Record, Store, StoreError, Write
 from chatcodec.stores.layout import Limits
-from chatcodec.stores.sql.engine import Database, RefusedValues
+from chatcodec.stores.sql.engine import Database, Overtaken, RefusedValues
 from chatcodec.stores.sql.layout import SqlLayout
 from chatcodec.stores.sql.reader import Reader
 from chatcodec.stores.sql.schema import limits_of
@@ -30,9 +30,17 @@ class TableStore(Store):
         self._database = database
         self._table = table
         self._parent = parent
-        self._exists = exists
+        self._was_seen = exists
+        self._is_ready = exists and parent is None
         self._reader = Reader(database, table, layout, self.limits)
         self._writer = Writer(database.kind, table, layout, parent)
+
+    @property
+    def _exists(self) -> bool:
+        if not self._was_seen and self._database.exists:
+            with self._database.reading() as connection:
+                self._was_seen = sa.inspect(connection).has_table(self._table.name, self._table.schema)
+        return self._was_seen
 
     @cached_property
     def _keys(self) -> list[str | None]:
@@ -76,17 +84,22 @@ class TableStore(Store):
             )
 
     def write(self, writes: Sequence[Write]) -> dict[str, str]:
-        if not self._exists:
+        if not self._is_ready:
             self._create()
         failed = {write.id: reason for write in writes if (reason := self._writer.unknown_role(write))}
         return failed | self._write([write for write in writes if write.id not in failed])
 
     def _create(self) -> None:
-        with self._database.writing() as connection:
-            if self._parent is not None:
-                self._parent.create(connection, checkfirst=True)
-            self._table.create(connection, checkfirst=True)
-        self._exists = True
+        try:
+            with self._database.writing() as connection:
+                if self._parent is not None:
+                    self._parent.create(connection, checkfirst=True)
+                self._table.create(connection, checkfirst=True)
+        except StoreError:
+            # Another process may have created it at the same moment.
+            if not self._exists:
+                raise
+        self._is_ready = self._was_seen = True
 
     def _write(self, writes: Sequence[Write]) -> dict[str, str]:
         """All in one transaction; if the database refuses that, each half in its own."""
@@ -98,6 +111,8 @@ class TableStore(Store):
                     raise RefusedValues("the database takes its id for that of another conversation")
                 changed = {write.id: CHANGED for write in writes if now.get(write.id) != write.base}
                 self._writer.write(connection, [write for write in writes if write.id not in changed])
+        except Overtaken:
+            return {write.id: CHANGED for write in writes}
         except RefusedValues as error:
             if len(writes) == 1:
                 return {writes[0].id: str(error)}
