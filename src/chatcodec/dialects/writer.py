@@ -177,8 +177,8 @@ class Writer(Fitter):
         if not text.strip():
             self.lose("blank-arguments", ".parts")
             return {}
-        arguments = self.value(jsontext.parse_object(text), ".parts")
-        return arguments
+        arguments = jsontext.parse_object(text)
+        return arguments and dict(self.value(arguments, ".parts"))
 
     def joined_text(self, parts: Sequence[Part]) -> str:
         """The text parts for a target that has one string."""
