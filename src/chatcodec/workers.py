@@ -1,6 +1,7 @@
 """Run a function over a stream of items on several cores, keeping their order."""
 
 import os
+import pickle
 import signal
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
@@ -55,11 +56,18 @@ def ordered_map(
         return
     tasks = chain(iter(first), tasks)
     del first
+    _keep_freed_memory()
     pool = _Pool(function, jobs)
     try:
         yield from pool.run(tasks)
     finally:
         pool.stop()
+
+
+def _keep_freed_memory() -> None:
+    # glibc hands a freed batch back to the system, and pays a page fault for every 4 KiB of the next one,
+    # unless it has seen a larger block freed before (see M_MMAP_THRESHOLD in mallopt(3)).
+    bytes(16 * 2**20)
 
 
 def _deferring_errors(items: Iterable[Item]) -> Iterator[Item | _Raised]:
@@ -121,7 +129,7 @@ class _Pool(Generic[Item, Output]):
     def _send(self, number: int, item: Item) -> None:
         pipe = next((pipe for pipe in self._workers if pipe not in self._busy), None) or self._start()
         try:
-            pipe.send(item)
+            _put(pipe, item)
         except OSError:
             raise self._died(pipe) from None
         self._busy[pipe] = number
@@ -154,6 +162,11 @@ class _Pool(Generic[Item, Output]):
         return WorkerError(f"a worker process {end}; if memory ran out, try again with --jobs 1")
 
 
+def _put(pipe: "Connection", value: object) -> None:
+    # The pipe's own `send` uses an older protocol, which copies a bytearray twice more.
+    pipe.send_bytes(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+
+
 def _serve(function: Callable[[Any], Any], pipe: "Connection", parents_ends: "list[Connection]") -> None:
     # Ctrl-C reaches every process of the terminal, and the parent alone answers it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -161,6 +174,7 @@ def _serve(function: Callable[[Any], Any], pipe: "Connection", parents_ends: "li
     # With these closed, the pipe ends when the parent dies, and this process with it.
     for end in parents_ends:
         end.close()
+    _keep_freed_memory()
     with suppress(EOFError, OSError):
         while True:
             item = pipe.recv()
@@ -168,4 +182,4 @@ def _serve(function: Callable[[Any], Any], pipe: "Connection", parents_ends: "li
                 output = function(item)
             except Exception as error:
                 output = _Raised(error)
-            pipe.send(output)
+            _put(pipe, output)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from chatcodec.dialects import registry
 from chatcodec.files import text
 from tests.support.cli import run
 
@@ -139,6 +140,20 @@ def test_rejects_can_be_converted_in_a_second_run():
         again.stdout == run("convert", "--to", "openai", "--allow", "all", stdin=json.dumps(entries)).stdout
     )
     assert [json.loads(line)["id"] for line in again.stdout.splitlines()] == ["a", "b"]
+
+
+@pytest.mark.parametrize("dialect", registry.names())
+def test_every_dialects_own_output_is_read_as_the_same_container(dialect):
+    for container in (json.dumps(HELLO), GOOD * 2, json.dumps({"x": HELLO, "y": HELLO})):
+        written = run("convert", "--to", dialect, stdin=container).stdout
+        back = run("convert", "--to", "openai", stdin=written).stdout
+        assert back == run("convert", "--to", "openai", stdin=container).stdout
+
+
+def test_advice_is_given_once():
+    old = json.dumps([{"text": "hi", "type": "USER"}]) + "\n"
+    notices = run("convert", "--to", "langchain4j", stdin=old * 2).stderr
+    assert notices.count("note on 2 conversations: today's LangChain4j would reject") == 1
 
 
 def test_with_a_report_a_flood_of_errors_is_cut_short():

@@ -178,7 +178,7 @@ HOME_MADE = {"role": "user", "note": "hello"}
         (lines({"x": AB, "count": 2}), 'input: $["count"]: this is no conversation'),
         (lines({"x": '[{"role"'}), 'input: $["x"]: the stored text is not valid JSON'),
         (lines([AB, [HOME_MADE]]), "input: $[1][0]"),
-        (json.dumps(AB, indent=1) * 2, "input:10: $: another JSON document starts here"),
+        (json.dumps(AB, indent=1) * 2, "input:10: $: not valid JSON at column 2 (extra data); if another"),
         (gzip.compress(TWO_LINES.encode())[:-9], "input: $: the compressed data is damaged or cut short"),
         (TWO_LINES.encode("utf-16")[:-1], "input: $: not valid utf-16"),
         (TWO_LINES.replace("⛴", "").encode("latin-1"), "input:1: $: the text is not UTF-8"),

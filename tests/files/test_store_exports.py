@@ -128,6 +128,10 @@ def test_shuffled_and_interleaved_rows_are_gathered_and_sorted():
             assert sorted(read(text)) == [("trip-1", TRIP), ("trip-2", TRIP)]
 
 
+def test_an_export_of_one_row_is_read_like_any_other():
+    assert read(lines([mongodb_row("a", 1, 1, 1)])) == [("s", ["a"])]
+
+
 def test_two_writers_in_one_second_keep_the_order_of_the_export():
     rows = [mongodb_row("d", 2, 1, 6), mongodb_row("a", 1, 9, 1), mongodb_row("b", 1, 1, 5)]
     assert read(lines([*rows, mongodb_row("c", 1, 9, 2)])) == [("s", ["a", "b", "c", "d"])]

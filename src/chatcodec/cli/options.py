@@ -57,7 +57,7 @@ _EDITS = [
         "--keep-last",
         type=click.IntRange(min=0),
         metavar="N",
-        help="Keep the system message and the last N others, never parting a call from its results.",
+        help="Keep the last N messages, the system message among them. A call stays with its results.",
     ),
     click.option("--upgrade", is_flag=True, help="Give legacy calls ids and write today's spellings."),
     click.option("--repair", is_flag=True, help="Mend what the target would reject, and list each change."),

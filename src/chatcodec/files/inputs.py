@@ -83,7 +83,9 @@ class Input:
         value = value or _parsed_or_not(data or b"[]")
         if isinstance(value, DecodeError):
             self.many = False
-            return [[Record(_explained(value), data, self.name)]]
+            return [[Record(value, data, self.name)]]
+        if rows.is_store_row(value):
+            value = [value]
         if documents.is_collection(value):
             return in_batches(documents.records_of(value, self.name, None, self._order))
         self.many = False
@@ -188,15 +190,6 @@ def _parsed_or_not(data: bytes) -> Any:
         return parse(data)
     except DecodeError as error:
         return error
-
-
-def _explained(error: DecodeError) -> DecodeError:
-    if "extra data" not in error.reason:
-        return error
-    reason = "another JSON document starts here, or text that is no JSON"
-    return DecodeError(
-        reason, remedy="put each document on a line of its own, as jq -c . does", line=error.line
-    )
 
 
 def _is_json_lines(lines: list[bytes], values: list[Any], named_lines: bool) -> bool:

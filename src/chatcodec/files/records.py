@@ -19,6 +19,7 @@ Order = Literal["oldest-first", "newest-first"]
 Place = tuple[int | None, str]
 
 _MESSAGE_PATH = re.compile(r"\$\[(\d+)\]")
+_ONE_A_LINE = "if another document starts there, put each on a line that ends in LF, as jq -c . does"
 
 
 class Record(Struct, frozen=True):
@@ -73,7 +74,8 @@ class Record(Struct, frozen=True):
         if (message := _MESSAGE_PATH.match(error.path)) and int(message[1]) < len(self.places):
             line, path = self.places[int(message[1])]
             inside = error.path[message.end() :]
-        return type(error)(error.reason, path + inside, error.remedy, self.file, line)
+        remedy = _ONE_A_LINE if "(extra data)" in error.reason else error.remedy
+        return type(error)(error.reason, path + inside, remedy, self.file, line)
 
 
 class Lines(Struct, frozen=True):
