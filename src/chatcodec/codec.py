@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -71,7 +72,7 @@ class Result:
 
 
 def read(data: Data, dialect: str | None = None, *, spelling: bool = True) -> tuple[str, Conversation]:
-    """The dialect's name and the conversation. Without `spelling` it is quicker, but no trip back is exact."""
+    """The dialect's name and the conversation. Without `spelling`: quicker, but no exact round trip."""
     done = reading.read(data, _dialect(dialect), spelling)
     return done.dialect, done.conversation
 
@@ -158,8 +159,8 @@ def _write(
     forbidden = CONTENT_CODES - _allowed(allow) if allow else CONTENT_CODES
     writer = target.dialect.writer(target, signatures_from)
     document = writer.write(conversation, record)
-    refused = [note for note in writer.notes if note[0] in forbidden]
-    if refused:
+    if forbidden and not forbidden.isdisjoint(map(itemgetter(0), writer.notes)):
+        refused = [note for note in writer.notes if note[0] in forbidden]
         raise _refusal(conversation, target, refused, signatures_from)
     return Result(writer, document, conversation.id)
 

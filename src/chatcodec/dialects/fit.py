@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from chatcodec.dialects.fit_parts import PartFitter
 from chatcodec.dialects.legacy import split_calls, without_call_ids
+from chatcodec.dialects.report import Note
 from chatcodec.history.pairing import CallPlace, call_at, pair, with_call_ids
 from chatcodec.history.removals import surviving
 from chatcodec.history.roles import role_of, roles_with_several_speakers
@@ -22,6 +23,7 @@ from chatcodec.model import (
     ToolCall,
     ToolResult,
     UserMessage,
+    jsontext,
 )
 
 
@@ -71,7 +73,7 @@ class Fitter(PartFitter):
         notes, origins, abilities = self.notes, self.origins, self.abilities
         drops_ids = "message-id" not in self.holds
         holds_calls = abilities.calls != "none"
-        plain_results = holds_calls and not abilities.names_results
+        names_results, legacy = abilities.names_results, abilities.calls == "legacy"
         fitted: list[Message] = []
         dropped = set()
         for position, message in enumerate(messages):
@@ -89,14 +91,14 @@ class Fitter(PartFitter):
             if type(message) is AssistantMessage:
                 special = message.spelling or message.name or message.usage or message.model
                 plain = not special and message.finish_reason is None and message.weight is None
-                if called and plain_parts and not self._modern:
-                    self._modern = not self.is_own(message)
+                if legacy and called and plain_parts and not self.is_own(message):
+                    self._modern = True
             elif type(message) is UserMessage:
                 plain = message.spelling is None and message.name is None
             elif type(message) is ToolResult:
-                special = message.spelling or message.name or message.is_error or self._dropped_calls
+                special = message.spelling or message.is_error or self._dropped_calls
                 plain = (
-                    plain_results and not special and message.call_id is not None and message.artifact is None
+                    holds_calls and not special and message.call_id is not None and message.artifact is None
                 )
             else:
                 plain = type(message) is SystemMessage and not (
@@ -106,8 +108,11 @@ class Fitter(PartFitter):
                 if message.extras:
                     self.index, self.own = origins[position], False
                     message = self.fit_extras(message)
-                if drops_ids and message.id is not None:
+                if drops_ids and message.id:
                     notes.append(("message-id", origins[position], ".id", None))
+                if type(message) is ToolResult and (names_results or message.name):
+                    self._modern = True
+                    message = self._fit_tool_name(message, position)
                 fitted.append(message)
             elif (kept := self._fit_message(message, position, plain_parts)) is not None:
                 fitted.append(kept)
@@ -134,7 +139,7 @@ class Fitter(PartFitter):
             return None
         if message.extras:
             message = self.fit_extras(message)
-        if message.id is not None:
+        if message.id:
             self._lose_unless_held("message-id", ".id", message)
         message = self._fit_role(message, position)
         if message.name is not None and type(message) is not ToolResult:
@@ -175,9 +180,9 @@ class Fitter(PartFitter):
     def _fit_assistant(self, message: AssistantMessage) -> AssistantMessage:
         if message.usage is not None:
             self._lose_unless_held("usage", ".usage", message)
-        if message.model is not None:
+        if message.model:
             self._lose_unless_held("model-name", ".model", message)
-        if message.finish_reason is not None:
+        if message.finish_reason:
             self._lose_unless_held("finish-reason", ".finish_reason", message)
         if message.weight is not None and message.weight != 1:
             self._lose_unless_held("weight", ".weight", message)
@@ -190,14 +195,17 @@ class Fitter(PartFitter):
         self._saw_call_id(result.call_id)
         if result.is_error and "error-flag" not in self.holds and "error-flag" not in self.forms(result):
             self.lose("error-flag" if result.text.strip() else "tool-error", ".is_error")
-        if result.artifact is not None:
+        if not jsontext.is_blank(result.artifact):
             self._lose_unless_held("artifact", ".artifact", result)
-        if self.own:
-            return result
-        if result.name is None and self.abilities.names_results:
+        return result if self.own else self._fit_tool_name(result, position)
+
+    def _fit_tool_name(self, result: ToolResult, position: int) -> ToolResult:
+        if result.name is None:
+            if not self.abilities.names_results:
+                return result
             name = self._call_name(position)
             if name is None and self.abilities.calls == "legacy":
-                self.lose("unknown-tool-name", ".name")
+                self.notes.append(("unknown-tool-name", self.origins[position], ".name", None))
                 name = "unknown"
             return replace(result, name=name)
         if (
@@ -205,7 +213,7 @@ class Fitter(PartFitter):
             and ToolResult not in self.abilities.named
             and result.name != self._call_name(position)
         ):
-            self.lose("name", ".name")
+            self.notes.append(("name", self.origins[position], ".name", None))
         return result
 
     def _fit_speaker(self, message: Message, position: int) -> Message:
@@ -246,19 +254,24 @@ class Fitter(PartFitter):
         return done
 
     def _as_legacy(self, messages: list[Message]) -> list[Message]:
-        done, origins, seen = [], [], set()
-        for position, message in split_calls(messages):
+        pairs = pair(messages)
+        split = split_calls(messages, pairs)
+        linked = [message for _, message in split]
+        done = list(map(without_call_ids, linked))
+        new_pairs = pair(done)
+        notes: dict[Note, None] = {}
+        for at, (position, message) in enumerate(split):
             index = self.origins[position]
-            unlinked = without_call_ids(message)
-            if index not in seen:
-                seen.add(index)
-                if message is not messages[position]:
-                    self.notes.append(("calls-split", index, ".parts", None))
-                if unlinked != message:
-                    self.notes.append(("call-id", index, _id_place(message), None))
-            done.append(unlinked)
-            origins.append(index)
-        self.origins = origins
+            if message is not messages[position]:
+                notes["calls-split", index, ".parts", None] = None
+            if done[at] is not message:
+                notes["call-id", index, _id_place(message), None] = None
+            if type(message) is ToolResult:
+                old, new = pairs.get(position), new_pairs.get(at)
+                if (old and call_at(messages, old)) is not (new and call_at(linked, new)):
+                    notes["call-pairing", index, ".call_id", None] = None
+        self.notes += notes
+        self.origins = [self.origins[position] for position, _ in split]
         return done
 
 

@@ -101,7 +101,9 @@ class PartFitter:
     def fit_parts(self, message: Message) -> list[Part | None]:
         """Each part as the target keeps it, or None."""
         return [
-            self._fit_part(part, message, f".parts[{position}]")
+            part
+            if type(part) is Text and not (part.citations or part.extras or part.signature or part.cache)
+            else self._fit_part(part, message, f".parts[{position}]")
             for position, part in enumerate(message.parts)
         ]
 
@@ -125,7 +127,7 @@ class PartFitter:
             del self.notes[noted:], self.pending[pending:]
             self.lose(part.kind if isinstance(part, Media) else _PART_CODES[type(part)], place)
             return None
-        if kept is not part:
+        if kept is not part and kept != part:
             self._report_changes(part, kept, place)
         if type(kept) is Text and any(citation.extras for citation in kept.citations):
             citations = [
@@ -150,5 +152,7 @@ class PartFitter:
     def _report_changes(self, part: Part, kept: Part, place: str) -> None:
         for name, code in _FIELD_CODES.items():
             before: Any = getattr(part, name, None)
-            if before != getattr(kept, name, None) and not (name == "detail" and before == "auto"):
+            if (before or None) != (getattr(kept, name, None) or None) and not (
+                name == "detail" and before == "auto"
+            ):
                 self.lose(code, f"{place}.{name}")

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from chatcodec.history.pairing import CallPlace, pair
+from chatcodec.history.pairing import CallPlace
 from chatcodec.model import AssistantMessage, Message, ToolCall, ToolResult
 
 
-def split_calls(messages: Sequence[Message]) -> list[tuple[int, Message]]:
+def split_calls(messages: Sequence[Message], pairs: dict[int, CallPlace]) -> list[tuple[int, Message]]:
     """Turn parallel calls into call, result, call, result. Each message comes with its old index.
 
     Only the results that stand directly after their calls move.
     """
-    pairs = pair(messages)
     split: list[tuple[int, Message]] = []
     moved: set[int] = set()
     for index, message in enumerate(messages):
         if index in moved:
             continue
-        calls = [position for position, part in enumerate(message.parts) if type(part) is ToolCall]
+        parts = message.parts
+        calls = [at for at, part in enumerate(parts) if type(part) is ToolCall] if len(parts) > 1 else []
         if len(calls) < 2:
             split.append((index, message))
             continue
@@ -44,7 +44,11 @@ def split_calls(messages: Sequence[Message]) -> list[tuple[int, Message]]:
 
 
 def without_call_ids(message: Message) -> Message:
+    """The same object if it has no call id."""
     if type(message) is ToolResult:
-        return replace(message, call_id=None)
-    parts = [replace(part, id=None) if type(part) is ToolCall else part for part in message.parts]
-    return replace(message, parts=tuple(parts))
+        return message if message.call_id is None else replace(message, call_id=None)
+    for call in message.parts:
+        if type(call) is ToolCall and call.id is not None:
+            parts = [replace(part, id=None) if type(part) is ToolCall else part for part in message.parts]
+            return replace(message, parts=tuple(parts))
+    return message

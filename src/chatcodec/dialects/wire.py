@@ -64,7 +64,7 @@ def load(raw: Any, kind: type[W], forms: tuple[str, ...] = ()) -> W:
     leftovers: Leftovers = []
     try:
         wire = msgspec.convert(_loosen(raw, kind, (), leftovers) if isinstance(raw, dict) else raw, kind)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, UnicodeError) as error:
         raise invalid(error) from None
     if leftovers or forms:
         wire.rest = Rest(leftovers, forms)
@@ -73,14 +73,25 @@ def load(raw: Any, kind: type[W], forms: tuple[str, ...] = ()) -> W:
 
 def attempt(raw: Any, kind: type[W] | None, forms: tuple[str, ...] = ()) -> W | None:
     """Like `load`, for a place that may hold anything: None if the object is no `kind`."""
-    try:
-        return load(raw, kind, forms) if kind else None
-    except DecodeError:
+    if kind is None:
         return None
+    try:
+        wire = msgspec.convert(raw, kind)
+    except msgspec.ValidationError:
+        try:
+            return load(raw, kind, forms)
+        except DecodeError:
+            return None
+    if forms:
+        wire.rest = Rest([], forms)
+    return wire
 
 
-def invalid(error: msgspec.ValidationError) -> DecodeError:
+def invalid(error: msgspec.ValidationError | UnicodeError) -> DecodeError:
     """msgspec's error, whose path exists only in its text, as ours."""
+    if isinstance(error, UnicodeError):
+        # msgspec trips over half an emoji in a string or key that it was about to refuse.
+        return DecodeError("a key or a value is not one that this format has", remedy="correct it")
     reason, _, place = str(error).partition(" - at `")
     path = place.removesuffix("`").replace("key` in `", "") or "$"
     if missing := re.fullmatch("Object missing required field `(.*)`", reason):

@@ -51,7 +51,7 @@ class Writer(Fitter):
         """The whole document; with `record`, as one line of JSON Lines."""
         self.items = items = self.write_messages(conversation.messages)
         self.index = None
-        spelling = self._kept_envelope(conversation, record)
+        spelling = conversation.spelling and self._kept_envelope(conversation, record)
         forms = spelling.forms if spelling else self._default_envelope(record)
         self.own = spelling is not None
         if conversation.extras:
@@ -138,9 +138,15 @@ class Writer(Fitter):
                 parent = parent.get(key) if isinstance(parent, dict) else None
             if not isinstance(parent, dict) or not extra.path:
                 continue
-            if jsontext.is_blank(parent.get(extra.path[-1])) or (extra.shadows and self.own):
-                parent[extra.path[-1]] = self.value(extra.value, ".extras")
-                self._placed.add(id(extra))
+            present, value = parent.get(extra.path[-1]), extra.value
+            if jsontext.is_blank(present) or (extra.shadows and self.own):
+                parent[extra.path[-1]] = self.value(value, ".extras")
+            elif type(present) is dict and type(value) is dict and present.keys().isdisjoint(value):
+                # The model holds some keys of this object, and the extra the others.
+                present.update(self.value(value, ".extras"))
+            else:
+                continue
+            self._placed.add(id(extra))
 
     def value(self, value: Any, place: str = "") -> Any:
         """A copy of a free-form value for the output, its numbers checked against the target's parser."""

@@ -5,9 +5,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from chatcodec.dialects.anthropic import blocks as anthropic
+from chatcodec.dialects.cache import read_cache
 from chatcodec.dialects.citations import read_citations, write_citation
 from chatcodec.dialects.langchain import standard
-from chatcodec.dialects.langchain.wire import ListedCall
+from chatcodec.dialects.langchain.wire import CallBlock, ListedCall
 from chatcodec.dialects.media import issuer_of
 from chatcodec.dialects.openai import parts as openai
 from chatcodec.dialects.openai_responses import items as responses
@@ -91,7 +92,7 @@ def _read_known(
         wire = attempt(rest, openai.TextPart, forms)
         return wire and replace(openai.read_part(reader, wire), citations=citations or ())
     if tag in _OPENAI and (tag != "file" or "file" in raw):
-        wire = attempt(raw, _OPENAI[tag], (*forms, "openai"))
+        wire = attempt(raw, _OPENAI[tag], (*forms, "openai") if reader.spells else ())
         return wire and openai.read_part(reader, wire) if tag != "$unknown" else None
     if tag in _ANTHROPIC and (tag != "image" or "source" in raw):
         wire = attempt(raw, _ANTHROPIC[tag], (*forms, tag if tag == "tool_use" else "anthropic"))
@@ -106,8 +107,9 @@ def _read_known(
     if tag == "function_call":
         wire = attempt(raw, responses.FunctionCall, (*forms, tag))
         return wire and responses.read_call(reader, wire)
-    if tag in STANDARD_CALLS and (wire := attempt(raw, ListedCall, (*forms, tag))):
-        return ToolCall(wire.name or "", arguments_of(wire), wire.id or None, **reader.pockets(wire))
+    if tag in STANDARD_CALLS and (wire := attempt(raw, CallBlock, (*forms, tag))):
+        fields = {"cache": read_cache(wire), **reader.pockets(wire)}
+        return ToolCall(wire.name or "", arguments_of(wire), wire.id or None, **fields)
     return None
 
 

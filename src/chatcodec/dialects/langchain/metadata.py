@@ -23,7 +23,8 @@ _CAMEL_USAGE: UsageKeys = {
 _ANTHROPIC_CACHE = ("cache_read_input_tokens", "cache_creation_input_tokens")
 # For each field of the message, its keys in `response_metadata`; the first is the default.
 _KEYS = {"model": ("model_name", "model"), "finish_reason": ("finish_reason", "stop_reason")}
-_SIGNERS = {"anthropic": "anthropic", "openai": "openai", "google": "google", "bedrock": "bedrock"}
+# OpenAI signs nothing: its client hands on the signature of whichever provider is behind a gateway.
+_SIGNERS = {"anthropic": "anthropic", "google": "google", "bedrock": "bedrock"}
 _GEMINI = "google_genai"
 
 

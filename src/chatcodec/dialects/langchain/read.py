@@ -82,14 +82,14 @@ class LangChainReader(Reader):
         return language.dialect_of([each for each in wires if type(each) is not Unknown])
 
     def read_message(self, stored: Any) -> Message:
-        # An ordinary message is text or calls in the stored shape, and has no use for most of `_read_any`.
+        # An ordinary message is content or calls in the stored shape, and has no use for most of `_read_any`.
         kind, rest = type(stored), stored.rest
         if kind is Unknown:
             return OpaqueMessage(dialect=self.family, value=jsontext.copy(stored.value))
         data = stored.data
         content, message_id = data.content, data.id
         if (
-            type(content) is not str
+            (type(content) is not str and (type(content) is not list or kind is wire.Ai or self.spells))
             or type(message_id) is int
             or data.additional_kwargs
             or data.response_metadata
@@ -99,7 +99,11 @@ class LangChainReader(Reader):
             or (rest is not None and rest.forms)
         ):
             return self._read_any(stored)
-        parts: tuple[Part, ...] = (Text(content),) if content else ()
+        parts: tuple[Part, ...] = ()
+        if type(content) is list:
+            parts = tuple([read_block(self, block, None, False) for block in content])
+        elif content:
+            parts = (Text(content),)
         extras = () if rest is None else self.extras(rest.keys)
         if kind is wire.Human:
             return UserMessage(parts, message_id, data.name, extras=extras)
@@ -177,7 +181,10 @@ class LangChainReader(Reader):
             return [read_block(self, block, signer, type(stored) is wire.Ai) for block in content]
         if content is UNSET or content is None or content == "":
             return []
-        return [Text(content if isinstance(content, str) else jsontext.text_of(content))]
+        if isinstance(content, str):
+            return [Text(content)]
+        forms.append("value")
+        return [Text(jsontext.text_of(content))]
 
     def _with_kwargs_parts(self, parts: list[Part], kwargs: dict[str, Any], forms: list[str]) -> list[Part]:
         """Some integrations keep reasoning and refusals beside the content."""
@@ -243,5 +250,8 @@ def _has_own_keys(raw: dict[str, Any]) -> bool:
         case {"tool_calls": [{"args": _}, *_]}:
             return True
         case {"content": list(blocks)}:
-            return any(isinstance(block, dict) and not _OWN_BLOCK_KEYS.isdisjoint(block) for block in blocks)
+            return any(
+                not _OWN_BLOCK_KEYS.isdisjoint(block) if isinstance(block, dict) else isinstance(block, str)
+                for block in blocks
+            )
     return False

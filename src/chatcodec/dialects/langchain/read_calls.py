@@ -23,6 +23,9 @@ def read_calls(
     reader: Reader, data: AiFields, blocks: list[Part], kwargs: dict[str, Any], copies: Leftovers
 ) -> list[Part]:
     """The content's parts and the calls. What it uses leaves `kwargs`; what disagrees goes to `copies`."""
+    if not (data.tool_calls or data.invalid_tool_calls or data.tool_call_chunks or kwargs):
+        if ToolCall not in map(type, blocks):
+            return blocks
     if data.tool_call_chunks:
         # A chunk's `tool_calls` come from a forgiving parser, which makes cut-off arguments look whole.
         calls = [_read_listed(reader, chunk, "$chunk") for chunk in data.tool_call_chunks]
@@ -93,18 +96,27 @@ def _with_raw_copies(reader: Reader, calls: list[ToolCall], raws: Any) -> list[T
 def _in_content_order(reader: Reader, blocks: list[Part], calls: list[ToolCall]) -> list[Part]:
     """Only a copy in the content gives a call's place among text and reasoning."""
     waiting = _by_key(calls)
-    placed = set()
+    listed = [
+        queue.popleft() if type(block) is ToolCall and (queue := waiting.get(_key(block))) else None
+        for block in blocks
+    ]
+    # A call without a copy keeps its place in the list: before the next call that has one, or else last.
+    before: dict[int, list[ToolCall]] = {id(call): [] for call in listed if call}
+    last: list[ToolCall] = []
+    for call in calls:
+        if id(call) in before:
+            before[id(call)], last = last, []
+        else:
+            last.append(call)
     parts: list[Part] = []
-    for block in blocks:
+    for block, entry in zip(blocks, listed, strict=True):
         if type(block) is not ToolCall:
             parts.append(block)
-        elif queue := waiting.get(_key(block)):
-            call = queue.popleft()
-            placed.add(id(call))
-            parts.append(_with_block(reader, call, block))
+        elif entry:
+            parts += [*before[id(entry)], _with_block(reader, entry, block)]
         else:
             parts.append(_with_forms(reader, block, "unlisted"))
-    return parts + [call for call in calls if id(call) not in placed]
+    return [*parts, *last]
 
 
 def _with_block(reader: Reader, call: ToolCall, block: ToolCall) -> ToolCall:

@@ -129,7 +129,7 @@ def from_stored(stored: dict[str, Any], forms: tuple[str, ...], javascript: bool
         return {"type": stored["type"], "text": said.pop("content", ""), **said}
     if {"role", "pair", "string"}.isdisjoint(forms):
         return stored
-    return _as_shorthand(kind, {**said, "content": data["content"]}, forms)
+    return _as_shorthand(kind, {**said, "content": data["content"]} if "content" in data else said, forms)
 
 
 def _as_shorthand(kind: str, said: dict[str, Any], forms: tuple[str, ...]) -> Any:
@@ -137,10 +137,11 @@ def _as_shorthand(kind: str, said: dict[str, Any], forms: tuple[str, ...]) -> An
     if "developer" in forms and said.get("additional_kwargs") == {"__openai_role__": "developer"}:
         role = said.pop("additional_kwargs")["__openai_role__"]
     if kind in ("chat", "generic"):
-        role = said.pop("role")
-    if len(said) == 1 and "string" in forms and kind == "human" and isinstance(said["content"], str):
+        role = said.pop("role", "")
+    is_short = said.keys() == {"content"}
+    if is_short and "string" in forms and kind == "human" and isinstance(said["content"], str):
         return said["content"]
-    return [role, said["content"]] if len(said) == 1 and "pair" in forms else {"role": role, **said}
+    return [role, said["content"]] if is_short and "pair" in forms else {"role": role, **said}
 
 
 def _escape_fields(fields: dict[str, Any]) -> dict[str, Any]:
@@ -150,8 +151,12 @@ def _escape_fields(fields: dict[str, Any]) -> dict[str, Any]:
 def _escape(value: Any) -> Any:
     """Wrap what the loader would take for a serialized object. It unwraps one layer, and no more."""
     if isinstance(value, dict):
-        return {ESCAPE: value} if "lc" in value or value.keys() == {ESCAPE} else _escape_fields(value)
+        return {ESCAPE: value} if _needs_escape(value) else _escape_fields(value)
     return [_escape(item) for item in value] if isinstance(value, list) else value
+
+
+def _needs_escape(value: Any) -> bool:
+    return isinstance(value, dict) and ("lc" in value or value.keys() == {ESCAPE})
 
 
 def _unescape_fields(fields: Any) -> Any:
@@ -163,16 +168,15 @@ def _unescape_fields(fields: Any) -> Any:
             return fields
     except (TypeError, ValueError, RecursionError):
         pass
-    return {
-        key: _unescape(value) for key, value in jsontext.copy(fields, depth=jsontext.MAX_DEPTH + 6).items()
-    }
+    copied = jsontext.copy(fields, depth=jsontext.MAX_DEPTH + 6)
+    plain = {key: _unescape(value) for key, value in copied.items()}
+    return fields if plain == copied else plain
 
 
 def _unescape(value: Any) -> Any:
     if isinstance(value, dict):
-        return (
-            value[ESCAPE]
-            if value.keys() == {ESCAPE}
-            else {key: _unescape(item) for key, item in value.items()}
-        )
+        # The key around anything else is the user's own.
+        if len(value) == 1 and _needs_escape(value.get(ESCAPE)):
+            return value[ESCAPE]
+        return {key: _unescape(item) for key, item in value.items()}
     return [_unescape(item) for item in value] if isinstance(value, list) else value

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import UNSET, UnsetType
 
+from chatcodec.dialects.cache import CacheControl
 from chatcodec.dialects.wire import Inner, Wire
 
 
@@ -13,6 +14,10 @@ class ListedCall(Wire):
     args: dict[str, Any] | str | None = None
     id: str | None = None
     type: str | None = None
+
+
+class CallBlock(ListedCall):
+    cache_control: CacheControl | None = None
 
 
 class CallChunk(ListedCall):

@@ -105,10 +105,11 @@ class LangChainWriter(Writer):
         return None
 
     def write_message(self, message: Message) -> Any:
-        if type(message) is OpaqueMessage:
+        kind = _TYPES.get(type(message))
+        if kind is None:
+            assert isinstance(message, OpaqueMessage)
             return self.value(message.value)
         forms = self.forms(message) if self.own else self.shape
-        kind = _TYPES[type(message)]
         data: dict[str, Any]
         if self.javascript:
             data = {"content": "", "additional_kwargs": {}, "response_metadata": {}}
@@ -126,7 +127,9 @@ class LangChainWriter(Writer):
                 "id": message.id,
             }
         parts: Sequence[Part] = message.parts
-        if type(message) is AssistantMessage:
+        if kind == "human":
+            pass
+        elif type(message) is AssistantMessage:
             parts = self._write_assistant(message, data, forms)
             if forms:
                 forms = tuple([form for form in forms if form != "chunk"])
@@ -134,7 +137,7 @@ class LangChainWriter(Writer):
             data["tool_call_chunks"] = []
             parts = self._write_assistant(message, data, forms)
             forms = (*forms, "chunk")
-        elif kind != "human":
+        else:
             kind = self._write_role(message, data, kind, forms)
         if (
             len(parts) == 1
@@ -146,13 +149,18 @@ class LangChainWriter(Writer):
         elif parts:
             self._write_content(parts, data, forms)
         stored = {"type": kind, "data": data}
+        if forms:
+            self._restore_forms(data, forms)
         if message.extras:
             self._place_extras(message, stored, forms)
-        if not forms:
-            return stored
+        return shapes.from_stored(stored, forms, self.javascript) if forms else stored
+
+    def _restore_forms(self, data: dict[str, Any], forms: tuple[str, ...]) -> None:
         if "v1" in forms:
             data["response_metadata"]["output_version"] = "v1"
-        return shapes.from_stored(stored, forms, self.javascript)
+        if "value" in forms and isinstance(text := data.get("content"), str):
+            # JavaScript stores the object that a tool returned, not its text.
+            data["content"] = self.value(jsontext.parse_object(text)) or text
 
     def _place_extras(self, message: Message, stored: dict[str, Any], forms: tuple[str, ...]) -> None:
         has_outside = _SHAPES_WITHOUT_OUTSIDE.isdisjoint(forms)

@@ -11,7 +11,7 @@ from chatcodec.dialects.langchain.read_calls import GEMINI_SIGNATURES
 from chatcodec.dialects.openai import calls as openai
 from chatcodec.dialects.openai_responses import items as responses
 from chatcodec.dialects.writer import Writer
-from chatcodec.model import ToolCall
+from chatcodec.model import Extra, ToolCall
 
 
 def write_call(writer: Writer, call: ToolCall, data: dict[str, Any], javascript: bool) -> None:
@@ -38,7 +38,12 @@ def write_call(writer: Writer, call: ToolCall, data: dict[str, Any], javascript:
 def _place_extras(writer: Writer, call: ToolCall, copies: dict[str, Any], any_key: bool) -> None:
     # Python's loader raises on a key in a call that it does not know.
     extras = [extra for extra in call.extras if any_key or extra.path == ("$invalid", "error")]
-    writer.place_each([extra for extra in extras if len(extra.path) > 1], copies)
+    writer.place_each(list(filter(_is_of_a_copy, extras)), copies)
+
+
+def _is_of_a_copy(extra: Extra) -> bool:
+    """The other extras of a call are keys of its block in the content."""
+    return len(extra.path) > 1 and extra.path[0].startswith("$")
 
 
 def _list(
@@ -75,7 +80,7 @@ def write_call_block(writer: Writer, call: ToolCall, form: str) -> dict[str, Any
     """A call's copy in the content."""
     copy: dict[str, Any] = {}
     if writer.own:
-        writer.place_each([extra for extra in call.extras if extra.path[0] == "$copy"], {"$copy": copy})
+        writer.place_each(list(filter(_is_of_a_copy, call.extras)), {"$copy": copy})
     shown = replace(
         call, name=str(copy.get("name", call.name)), arguments=str(copy.get("arguments", call.arguments))
     )
@@ -93,7 +98,7 @@ def write_call_block(writer: Writer, call: ToolCall, form: str) -> dict[str, Any
         written = {"type": form, "id": call.id, "name": shown.name, "args": arguments}
     if call.cache is not None:
         written["cache_control"] = write_cache(call.cache)
-    writer.place_each([extra for extra in call.extras if not extra.path[0].startswith("$")], written)
+    writer.place_each([extra for extra in call.extras if not _is_of_a_copy(extra)], written)
     if "signed" in writer.forms(call):
         sign(call, written)
     return {"type": "non_standard", "value": written} if "non_standard" in writer.forms(call) else written

@@ -9,6 +9,7 @@ LONGEST_STRING = 20_000_000
 _BLANKS = "".join(map(chr, range(0x21)))
 # java.net.URI takes non-ASCII letters, but no space or control character, and brackets only outside the path.
 _ILLEGAL = re.compile(r"""[\s\x00-\x20\x7f-\x9f"<>\\^`{|}]|%(?![0-9A-Fa-f]{2})""")
+_PLAIN = re.compile(r"[A-Za-z0-9/:.?&=_~+,-]*")
 _PIECES = re.compile(r"(?s)([^/?#]*//[^/?#]*)?([^?#]*)([^#]*#?)(.*)")
 
 
@@ -19,6 +20,8 @@ def is_blank(text: str) -> bool:
 
 def as_uri(url: str) -> str:
     """The URL with what java.net.URI refuses percent-encoded."""
+    if _PLAIN.fullmatch(url):
+        return url
     url = _ILLEGAL.sub(lambda found: quote(found[0], safe=""), url)
     pieces = _PIECES.fullmatch(url)
     assert pieces

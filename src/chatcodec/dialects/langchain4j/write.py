@@ -70,7 +70,7 @@ class LangChain4jWriter(Writer):
         elif isinstance(part, OpaquePart):
             kept = part if self.own and has_contents and part.dialect == self.family else None
         elif isinstance(part, Reasoning):
-            anthropic = part.signature is not None and part.signature.provider in (None, "anthropic")
+            anthropic = part.signature is not None and part.signature.provider == "anthropic"
             held = speaks and "thinking" in features and (anthropic or not part.redacted)
             kept = replace(part, id=None) if held else None
         if kept is None:
@@ -89,6 +89,7 @@ class LangChain4jWriter(Writer):
         return type(part) is Reasoning and (provider != "openai" or "encrypted_reasoning" in self.features)
 
     def narrow_parts(self, parts: Sequence[Part], message: Message) -> Sequence[Part]:
+        parts = self.in_order(parts)
         thoughts = [part for part in parts if type(part) is Reasoning and not part.redacted]
         if len(thoughts) > 1:
             # There is one `thinking` and one signature, and no signature covers the joined text.
@@ -97,7 +98,7 @@ class LangChain4jWriter(Writer):
                 self.lose("signature", ".parts")
             others = [part for part in parts if type(part) is not Reasoning or part.redacted]
             parts = [Reasoning("\n".join(part.text for part in thoughts if part.text)), *others]
-        return self.in_order(parts)
+        return parts
 
     def write_message(self, message: Message) -> Any:
         written: dict[str, Any]
