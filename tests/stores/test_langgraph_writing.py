@@ -4,9 +4,11 @@ import shutil
 import sys
 from datetime import date
 from pathlib import Path
+from typing import Annotated
 
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage
+from langgraph.channels.delta import DeltaChannel
 from langgraph.types import interrupt
 
 import chatcodec
@@ -115,3 +117,29 @@ def test_a_missing_saver_names_the_extra_even_in_a_dry_run(tmp_path, monkeypatch
     monkeypatch.setitem(sys.modules, "langgraph.checkpoint.sqlite", None)
     with pytest.raises(StoreError, match=r"chatcodec\[langgraph\]"):
         to_graph(tmp_path, tmp_path / "graph.db", ["hi"], dry_run=True)
+
+
+@pytest.mark.live
+def test_another_delta_channel_survives_a_catch_up_and_pruning(tmp_path, postgres_url):
+    notes = Annotated[
+        list, DeltaChannel(lambda old, writes: old + [note for write in writes for note in write])
+    ]
+    with open_saver(postgres_url) as saver:
+        graph = resting_graph(saver, delta=True, notes=notes)
+        graph.invoke({"messages": [HumanMessage("hi")], "notes": ["kept"]}, T)
+        assert counts(to_graph(tmp_path, postgres_url, ["hi", "hello"])) == (1, 0, 0)
+        saver.prune(["t"])
+        state = graph.get_state(T).values
+    assert (texts(state), state["notes"]) == (["hi", "hello"], ["kept"])
+
+
+@pytest.mark.live
+def test_tables_in_another_schema(tmp_path, postgres_url):
+    import psycopg
+
+    with psycopg.connect(postgres_url) as connection:
+        connection.execute("CREATE SCHEMA agents")
+    address = f"{postgres_url}?options=-csearch_path%3Dagents"
+    to_graph(tmp_path, address, ["hi"])
+    with open_saver(address) as saver:
+        assert texts(resting_graph(saver).get_state(T).values) == ["hi"]

@@ -9,11 +9,12 @@ import pytest
 
 import chatcodec
 from chatcodec.stores.base import StoreError
+from chatcodec.stores.opening import open_target
 from tests.stores.chats import source_file, texts_in
 
 pytestmark = pytest.mark.live
 
-CHATS = {f"chat-{number}": [f"{number} says {turn}" for turn in range(6)] for number in range(1500)}
+CHATS = {f"chat-{number}": [f"{number} says {turn}" for turn in range(6)] for number in range(700)}
 SERVERS = [
     ("redis", "langchain-py-redis"),
     ("redis_json", "langchain4j-redis"),
@@ -50,10 +51,14 @@ def test_kill_at_random_moments(request, tmp_path, where, layout):
         command = [sys.executable, "-c", RUN, source, target, to or "", layout]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as run:
             assert run.stdout.readline()
-            time.sleep(dice.uniform(0, 0.4))
+            time.sleep(dice.uniform(0, 0.5))
             run.kill()
         killed += run.returncode == -9
     assert killed
+    with open_target(target, to, layout, writable=False) as store:
+        found = {record.id: len(chatcodec.decode(record.data)) for record in store.fetch(list(CHATS))}
+    # Only a document per message, with no transaction, can leave one conversation's start.
+    assert sum(length != 6 for length in found.values()) <= (layout == "langchain-py-mongodb")
     assert chatcodec.migrate(source, target, to, target_layout=layout).rejected == 0
     assert texts_in(target, layout) == CHATS
 

@@ -52,12 +52,15 @@ def test_catching_up_never_shortens_a_life(client, redis_url, source_ttl, target
     assert client.ttl("java:a") == pytest.approx(expected, rel=0.1)
 
 
-def test_a_memory_renews_its_expiry(client, redis_url):
-    with chatcodec.WindowMemory(redis_url, "a", max_messages=5, layout=STRINGS, ttl=1000) as memory:
-        memory.add("hi")
-        client.expire("a", 100)
-        memory.add("again")
-    assert 900 < client.ttl("a") <= 1000
+@pytest.mark.parametrize("layout", [STRINGS, "langchain4j-redis"])
+def test_a_memory_renews_its_expiry_or_keeps_the_one_it_finds(redis_json_server, redis_json_url, layout):
+    with redis_json_server.client() as client:
+        for ttl, expected in [(1000, 1000), (5000, 5000), (None, 5000)]:
+            with chatcodec.WindowMemory(
+                redis_json_url, "a", max_messages=5, layout=layout, ttl=ttl
+            ) as memory:
+                memory.add("hi")
+            assert client.ttl("a") == pytest.approx(expected, rel=0.1)
 
 
 def test_the_application_s_other_keys_are_neither_read_nor_overwritten(client, redis_url, tmp_path):
@@ -151,3 +154,12 @@ def test_errors_hold_no_password(client, redis_url):
     client.hset("profile:token-123", "name", "ida")
     with pytest.raises(StoreError, match=r"no conversations found; it has hash keys profile:\*"):
         texts_in(redis_url)
+
+
+@pytest.mark.parametrize("ending", ["/zero", "/0/1", "/0#rest"])
+def test_a_url_that_the_driver_would_guess_at_is_refused(client, redis_url, tmp_path, ending):
+    with pytest.raises(StoreError, match="a Redis URL is"):
+        chatcodec.migrate(
+            source_file(tmp_path, {"a": ["hi"]}), redis_url.removesuffix("/0") + ending, "openai"
+        )
+    assert client.dbsize() == 0

@@ -16,7 +16,7 @@ FILES = {
     "flat.txt": {"dialect": "langchain4j-flat"},
     "chats/": {"dialect": "langchain-py"},
     "chats.jsonl": {"dialect": "openai"},
-    "history.json": {"dialect": "langchain-js", "layout": "langchain-js-file"},
+    "history.json": {"dialect": "langchain-js"},
     "chats.db": {},
 }
 SERVERS = [

@@ -63,7 +63,7 @@ class WindowMemory:
         self._ttl = ttl
         self._lock = threading.Lock()
         with ExitStack() as opened:
-            chosen = layout or _layout_of_new_file(location)
+            chosen = layout or _layout_of_new_file(location, dialect)
             self._store = store = opened.enter_context(open_target(location, dialect, chosen, name))
             if store.per_message:
                 raise UsageError(
@@ -182,10 +182,10 @@ class WindowMemory:
         return fault is None
 
 
-def _layout_of_new_file(location: Location) -> str | None:
-    """A migration has no default for a new file whose name says nothing. Here it holds one conversation."""
+def _layout_of_new_file(location: Location, dialect: str) -> str | None:
+    """A new file whose name says nothing holds one conversation, unless it is LangChain.js's."""
     address = parse_address(location)
-    if address.scheme != "file" or shape_by_name(address.location):
+    if address.scheme != "file" or shape_by_name(address.location) or dialect.startswith("langchain-js"):
         return None
     path = Path(address.location)
     return None if path.exists() and path.stat().st_size else "single-file"

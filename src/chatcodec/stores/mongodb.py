@@ -65,7 +65,10 @@ class MongoBackend(Backend[MongoLayout]):
         }
         try:
             self.client: pymongo.MongoClient[Document] = pymongo.MongoClient(
-                address.location, tz_aware=True, datetime_conversion="DATETIME_AUTO", **settings
+                address.location,
+                tz_aware=True,
+                datetime_conversion="DATETIME_AUTO",
+                **settings,
             )
         except (errors.PyMongoError, ValueError):
             raise StoreError(f"{address}: not a MongoDB URL; percent-encode the password") from None
@@ -188,7 +191,7 @@ class MongoStore(Store):
     def _record(self, conversation_id: str, documents: list[Document]) -> Record:
         layout = self.layout
         rows = [str(document["_id"]) for document in documents]
-        if len({document[layout.key] for document in documents} if self.per_message else documents) > 1:
+        if len({repr(document[layout.key]) for document in documents} if self.per_message else documents) > 1:
             return Record(conversation_id, fault="two conversations have this id", fault_row=rows[-1])
         losses = {}
         values = []
@@ -216,7 +219,11 @@ class MongoStore(Store):
     @cached_property
     def _lifetimes(self) -> dict[str, int]:
         """Seconds to live, for each field that has a TTL index."""
-        indexes = self.collection.index_information().values()
+        try:
+            indexes = self.collection.index_information().values()
+        except errors.OperationFailure:
+            # A view has no indexes.
+            return {}
         return {
             index["key"][0][0]: index["expireAfterSeconds"]
             for index in indexes
@@ -275,7 +282,7 @@ class MongoStore(Store):
                 # The key has no unique index, so two writers must arrive at the same _id for one to fail.
                 own_id = bson.ObjectId(hashlib.sha256(write.id.encode()).digest()[:12])
                 new = {"$setOnInsert": {"_id": own_id, layout.key: write.id, **self._fields(payload)}}
-                done = self.collection.update_one({layout.key: write.id}, new, upsert=True).did_upsert
+                done = self.collection.update_one({layout.key: write.id}, new, upsert=True).upserted_id
             else:
                 old = write.base.version[layout.payload]
                 if not layout.as_text:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 import redis
 from msgspec.structs import replace
@@ -59,12 +60,17 @@ class RedisBackend(Backend[RedisLayout]):
     def __init__(self, address: Address, *, writable: bool) -> None:
         super().__init__(address, writable=writable)
         try:
+            # The driver takes a missing host for this machine, and a path that is no number for database 0.
+            url = urlsplit(address.location)
+            if not url.hostname or url.fragment or not re.fullmatch(r"/?\d*", url.path):
+                raise ValueError
             # A write whose answer was lost must not be sent again.
             self.client: Any = redis.Redis.from_url(
                 address.location, retry=Retry(NoBackoff(), 0), socket_timeout=_TIMEOUT_SECONDS
             )
         except (ValueError, TypeError):
-            raise StoreError(f"{address}: not a Redis URL; percent-encode the password") from None
+            form = "redis://USER:PASSWORD@HOST:PORT/NUMBER, with the password percent-encoded"
+            raise StoreError(f"{address}: a Redis URL is {form}") from None
 
     @contextmanager
     def talking(self) -> Iterator[None]:

@@ -59,6 +59,10 @@ class Folder(FileStore):
                 if name.endswith(self.layout.suffix) and not name.startswith("."):
                     self._remember(within + name)
 
+    def _look_for(self, ids: Sequence[str]) -> None:
+        if not all(conversation_id in self._names for conversation_id in ids):
+            self._list()
+
     def _remember(self, name: str) -> None:
         self._names.setdefault(names.id_of(name, self.layout.suffix), []).append(name)
         self._taken.add(names.folded(name))
@@ -81,8 +85,7 @@ class Folder(FileStore):
 
     def fetch(self, ids: Sequence[str]) -> list[Record]:
         with self.on_disk():
-            if not all(conversation_id in self._names for conversation_id in ids):
-                self._list()
+            self._look_for(ids)
         return [record for conversation_id in ids if (record := self._read(conversation_id))]
 
     def _read(self, conversation_id: str) -> Record | None:
@@ -94,7 +97,8 @@ class Folder(FileStore):
     def write(self, writes: Sequence[Write]) -> dict[str, str]:
         refused = {}
         with self.on_disk(), locked(self.path):
-            self._list()
+            self._look_for([write.id for write in writes])
+            listed = self._listed_at == self._changed_at()
             for write in writes:
                 name = self._name(write.id)
                 if write.id not in self._names and names.folded(name) in self._taken:
@@ -103,7 +107,9 @@ class Folder(FileStore):
                     refused[write.id] = CHANGED
                 elif write.id not in self._names:
                     self._remember(name)
-            self._listed_at = self._changed_at()
+            if listed:
+                # Our own writes are no reason to list the folder again.
+                self._listed_at = self._changed_at()
         return refused
 
 

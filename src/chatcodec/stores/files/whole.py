@@ -66,7 +66,8 @@ class WholeFile(FileStore):
     def write(self, writes: Sequence[Write]) -> dict[str, str]:
         self.refresh()
         refused = {}
-        with self.on_disk():
+        with self.on_disk(), ExitStack() as on_failure:
+            on_failure.callback(self.close)
             for write in writes:
                 current = self.get(write.id)
                 if (current and current.data) == (write.base and write.base.data):
@@ -74,6 +75,7 @@ class WholeFile(FileStore):
                     self.put(write)
                 else:
                     refused[write.id] = CHANGED
+            on_failure.pop_all()
         return refused
 
     def finish(self) -> None:

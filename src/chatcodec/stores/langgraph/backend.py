@@ -147,12 +147,15 @@ class LangGraphStore(Store):
         except _DAMAGE:
             return Record(thread_id, fault="a checkpoint is damaged", fault_row=latest_id)
         left += ["earlier checkpoints"] * bool(latest.parent) + ["subgraphs"] * thread.has_subgraphs()
+        left += ["the input of a run"] * (latest.metadata.get("source") == "input")
         losses = [("timestamp", "ts"), *[("store-field", name) for name in left]]
         losses += [("value-as-text", name) for name in sorted(foreign)]
         return Record(thread_id, data, losses=tuple(losses), version=latest_id)
 
     def check_target(self) -> None:
         self._saving()
+        if self.postgres and self.database.dialect.driver != "psycopg":
+            raise StoreError("LangGraph's saver needs psycopg 3; begin the URL with postgresql://")
         if self._tables and self._tables.shallow:
             raise StoreError(f"{self.backend.address}: ShallowPostgresSaver's tables can only be read")
 

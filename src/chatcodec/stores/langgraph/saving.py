@@ -19,6 +19,8 @@ Language = Literal["python", "javascript"]
 ENCODINGS = {"python": "msgpack", "javascript": "json"}
 
 _CHECKPOINT_FORMAT = 4
+# By this, pruning knows that the thread's other delta channels still need their earlier checkpoints.
+_DELTA_COUNTERS = "counters_since_delta_snapshot"
 # The migrations that the PostgreSQL savers of both languages have under the same numbers.
 _SHARED_MIGRATIONS = 5
 
@@ -104,6 +106,8 @@ def put(saver: Any, thread_id: str, latest: Checkpoint | None, channel: str, mes
         "updated_channels": None,
     }
     metadata: dict[str, Any] = {"source": "update", "step": step, "parents": {}}
+    if latest and _DELTA_COUNTERS in latest.metadata:
+        metadata[_DELTA_COUNTERS] = latest.metadata[_DELTA_COUNTERS]
     place = {"thread_id": thread_id, "checkpoint_ns": "", "checkpoint_id": latest.id if latest else None}
     saver.put({"configurable": place}, checkpoint, metadata, {channel: version})
     return True

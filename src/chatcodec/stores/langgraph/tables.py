@@ -93,7 +93,7 @@ class Thread:
             return None
         parent_id, encoding, data, metadata = rows[0]
         return Checkpoint(
-            parent_id, encoding, Stored(encoding, data).load(), jsontext.loads(metadata or "{}")
+            parent_id, encoding, Stored(encoding, data).load(), dict(jsontext.loads(metadata or "{}"))
         )
 
     def channel(self, checkpoint: Checkpoint, name: str) -> Value | None:
