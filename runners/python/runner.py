@@ -19,4 +19,4 @@ for line in sys.stdin.buffer:
             raise TypeError("an item was not loaded as a message")
         print(json.dumps(write(history)), flush=True)
     except Exception as error:
-        print("error:", ascii(error), flush=True)
+        print("error:", type(error).__name__, ascii(str(error)), flush=True)
