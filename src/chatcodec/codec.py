@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from chatcodec.dialects import reading
 from chatcodec.dialects.base import Dialect, Target
-from chatcodec.dialects.registry import lookup, names
+from chatcodec.dialects.registry import BUILT_IN, lookup
 from chatcodec.dialects.report import CONTENT_CODES, Note, losses_of
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import LOSS_CODES, Conversation, Loss, LossError, Message, UsageError
@@ -175,12 +175,21 @@ def _refusal(
     keeper = _keeper(conversation, target, set(codes), signatures_from)
     allow = " ".join(f"--allow {code}" for code in codes)
     text = f"{first.path}: content would be lost in {target.name}: {first.detail}{more}"
+    unnamed = not signatures_from and _lacks_signer(conversation, target)
+    if unnamed and first.code in ("reasoning", "signature"):
+        text += f"; if {target.rules.signatures_from} signed it, say so with --signatures-from"
     return LossError(f"{text}; {keeper} keeps it, or accept the loss with {allow}", losses)
+
+
+def _lacks_signer(conversation: Conversation, target: Target) -> bool:
+    """Whether the target checks signatures, and some do not say whose they are."""
+    signatures = (part.signature for message in conversation for part in message.parts if part.signature)
+    return bool(target.rules.signatures_from) and any(each.provider is None for each in signatures)
 
 
 def _keeper(conversation: Conversation, target: Target, codes: set[str], signatures_from: str | None) -> str:
     """A target that suffers none of these losses, found by trying the nearest first."""
-    dialects = [lookup(name).dialect for name in names() if name != "canonical"]
+    dialects = [each for each in BUILT_IN if each.family != "canonical"]
     dialects.sort(
         key=lambda each: (
             each is not target.dialect,

@@ -2,6 +2,7 @@
 
 import click
 
+from chatcodec.cli.terminal import say
 from chatcodec.dialects import registry
 from chatcodec.model.losses import LOSS_CODES
 
@@ -17,6 +18,8 @@ def dialects(losses: bool) -> None:
     table = click.HelpFormatter()
     table.write_dl(rows)
     click.echo(table.getvalue(), nl=False)
+    for fault in () if losses else registry.faults():
+        say(fault)
 
 
 def _described(name: str) -> str:

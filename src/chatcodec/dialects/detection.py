@@ -1,5 +1,6 @@
 """Which family of dialects a parsed document belongs to, and where its messages are."""
 
+from contextlib import suppress
 from itertools import takewhile
 from typing import Any
 
@@ -7,7 +8,7 @@ from chatcodec.dialects import envelope as envelopes
 from chatcodec.dialects.base import Dialect
 from chatcodec.dialects.envelope import Envelope
 from chatcodec.dialects.reader import MAYBE, NO, SURE
-from chatcodec.dialects.registry import families
+from chatcodec.dialects.registry import families, outside
 from chatcodec.model import DecodeError, ManyConversationsError, jsontext
 
 _NAME_THE_DIALECT = "name the dialect with --from, or see `chatcodec dialects`"
@@ -47,6 +48,24 @@ def open_document(document: Any, dialect: Dialect | None) -> tuple[Envelope, lis
         if not dialect or _holds_conversations(document):
             raise _not_a_conversation(document)
     return Envelope(None, [document], "$", ("single",)), candidates
+
+
+def is_detected(envelope: Envelope, dialect: Dialect) -> bool:
+    """Whether detection would name the dialect whose Structs took this input."""
+    request = envelope.request or {}
+    claiming = [each for each in families() if each.reader.claim_request(request)] if len(request) > 1 else []
+    return dialect in claiming if claiming else dialect.reader.recognises(envelope)
+
+
+def outside_claimant(document: Any) -> Dialect | None:
+    """The first outside dialect that claims every message of a document that no built-in one reads."""
+    for dialect in outside():
+        # A fault in another package's code must not hide the error about the input.
+        with suppress(Exception):
+            items = open_document(document, dialect)[0].items
+            if items and _claim_on_all(dialect, items) == SURE:
+                return dialect
+    return None
 
 
 def _with_items(envelope: Envelope, items: Any) -> Envelope:

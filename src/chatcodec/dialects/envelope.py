@@ -10,7 +10,13 @@ from chatcodec.model import DecodeError, jsontext
 # In order of preference. A batch result has both `custom_id`, the user's, and `id`, the provider's.
 ID_KEYS = ("custom_id", "id", "conversation_id", "session_id", "sessionId", "thread_id", "memory_id", "_id")
 # Where a request or response sits: in our JSON Lines, a batch line, a batch result, a preference line.
-WRAPPERS = {"request": ("request",), "body": ("body",), "response": ("response", "body"), "input": ("input",)}
+WRAPPERS = {
+    "request": ("request",),
+    "body": ("body",),
+    "params": ("params",),
+    "response": ("response", "body"),
+    "input": ("input",),
+}
 # Keys beside the messages that a model reads or learns from.
 CONTENT_KEYS = frozenset(
     {"system", "instructions", "prompt", "tools", "functions", "preferred_output", "non_preferred_output"}

@@ -5,6 +5,7 @@ import re
 from chatcodec.model import Media
 
 _DATA_URL = re.compile(r"data:([\w.+-]+/[\w.+-]+(?:;[\w-]+=[\w.+-]+)*);base64,")
+_GOOGLE_UPLOADS = "https://generativelanguage.googleapis.com/"
 
 
 def split_url(url: str) -> tuple[str | None, str | None, str | None]:
@@ -26,4 +27,18 @@ def as_url(part: Media) -> str | None:
 
 def issuer_of(file_id: str | None) -> str | None:
     """The provider whose file ids look like this one."""
+    if file_id and file_id.startswith(_GOOGLE_UPLOADS):
+        return "google"
     return {"file-": "openai", "file_": "anthropic"}.get((file_id or "")[:5])
+
+
+def one_source(part: Media, provider: str) -> bool:
+    """Whether a part gives its bytes in exactly one way, which is not another provider's upload."""
+    if (part.url, part.data, part.file_id).count(None) != 2:
+        return False
+    return part.file_id is None or (part.provider or issuer_of(part.file_id)) == provider
+
+
+def is_public_url(url: str) -> bool:
+    """Whether any provider can fetch it."""
+    return url[:8].lower().startswith(("http://", "https://")) and issuer_of(url) is None

@@ -50,6 +50,11 @@ class Reader:
         return False
 
     @classmethod
+    def recognises(cls, envelope: Envelope) -> bool:
+        """Whether messages that the Structs took, in a request that nobody claims, are this dialect's."""
+        return True
+
+    @classmethod
     def find_items(cls, request: dict[str, Any]) -> tuple[Any, str] | None:
         """The messages of a request and their path in it, with "{}" for the index."""
         key = cls.list_key

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from chatcodec.dialects import openai_stream, typed
 from chatcodec.dialects.base import Dialect
-from chatcodec.dialects.detection import claimants, open_document
+from chatcodec.dialects.detection import claimants, is_detected, open_document, outside_claimant
 from chatcodec.dialects.envelope import Envelope
 from chatcodec.dialects.reader import Reader, within
 from chatcodec.dialects.registry import families, lookup
@@ -41,7 +41,8 @@ def read(data: Any, dialect: Dialect | None, spell_for: Dialect | bool) -> Readi
     named = dialect and dialect.name
     if text is not None and spell_for is not True and spell_for is not dialect:
         for candidate in (dialect,) if dialect else families():
-            if envelope := typed.decode(text, candidate.reader):
+            envelope = typed.decode(text, candidate.reader)
+            if envelope and (dialect or is_detected(envelope, candidate)):
                 reader = candidate.reader(candidate)
                 if not _spelled(reader, envelope.items, named, spell_for):
                     return _read_plain(reader, envelope, envelope.items, named)
@@ -50,8 +51,14 @@ def read(data: Any, dialect: Dialect | None, spell_for: Dialect | bool) -> Readi
     chunks = document if isinstance(document, list) else [document]
     if chunks and openai_stream.is_chunk(chunks[0]):
         document = openai_stream.only_response(chunks)
-    envelope, candidates = open_document(document, dialect)
-    reader, wires = _load(envelope, candidates, text)
+    try:
+        envelope, candidates = open_document(document, dialect)
+        reader, wires = _load(envelope, candidates, text)
+    except DecodeError:
+        if dialect or (dialect := outside_claimant(document)) is None:
+            raise
+        envelope, _ = open_document(document, dialect)
+        reader, wires = _load_each(envelope, dialect)
     reader.spells = name = _spelled(reader, wires, named, spell_for)
     if name is None:
         return _read_plain(reader, envelope, wires, named)

@@ -19,3 +19,43 @@ OPENAI_FINETUNE = replace(OPENAI, last_call_may_be_unanswered=True)
 
 # The constructors of SystemMessage, UserMessage and TextContent throw on blank text.
 LANGCHAIN4J = Rules(needs_parts=frozenset({"system", "user"}), needs_text=frozenset({"system", "user"}))
+
+_SAFE = "a-zA-Z0-9_-"
+_SPEAKERS = frozenset({"system", "user", "assistant"})
+
+ANTHROPIC = Rules(
+    call_id=Shape(_SAFE),
+    tool_name=Shape(max_length=200),
+    needs_parts=frozenset({"system", "user"}),
+    needs_text=_SPEAKERS,
+    media_roles=frozenset({"user", "tool"}),
+    max_messages=100_000,
+    results_follow_calls=True,
+    trimmed_prefill=True,
+    system_position="after-user",
+    signatures_from="anthropic",
+    signed_reasoning=True,
+    reasoning_opens_tool_loop=True,
+)
+
+GEMINI = Rules(
+    tool_name=Shape(_SAFE, 128),
+    needs_parts=_SPEAKERS,
+    needs_text=frozenset({"system", "user"}),
+    media_roles=frozenset({"user", "assistant", "tool"}),
+    results_follow_calls=True,
+    user_before_calls=True,
+    signatures_from="google",
+    signed_calls=True,
+)
+
+OPENAI_RESPONSES = Rules(
+    call_id=Shape(max_length=64),
+    tool_name=Shape(_SAFE, 128),
+    message_id=Shape(_SAFE, 64, "msg"),
+    reasoning_id=Shape(_SAFE, 64, "rs"),
+    media_roles=frozenset({"system", "user", "tool"}),
+    max_result_length=10_485_760,
+    signatures_from="openai",
+    reasoning_needs_sequel=True,
+)

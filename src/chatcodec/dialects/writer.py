@@ -44,12 +44,16 @@ class Writer(Fitter):
         """The object around the messages. `forms` are those of the conversation's envelope."""
         return {self.target.dialect.reader.list_key: items}
 
+    def assemble(self, written: list[Any]) -> list[Any]:
+        """The wire items, for a dialect in which they are not one to one with what `write_message` gave."""
+        return written
+
     def holds_tools(self, forms: tuple[str, ...]) -> bool:
         return "tool-definitions" in self.holds
 
     def write(self, conversation: Conversation, record: bool = False) -> Any:
         """The whole document; with `record`, as one line of JSON Lines."""
-        self.items = items = self.write_messages(conversation.messages)
+        self.items = items = self.assemble(self.write_messages(conversation.messages))
         self.index = None
         spelling = conversation.spelling and self._kept_envelope(conversation, record)
         forms = spelling.forms if spelling else self._default_envelope(record)

@@ -1,10 +1,11 @@
 """Anthropic's content blocks. LangChain keeps the same blocks in its content."""
 
-from typing import Any
+import base64
+from typing import Any, Literal
 
 from chatcodec.dialects.cache import Block, read_cache, write_cache
 from chatcodec.dialects.reader import Reader
-from chatcodec.dialects.wire import Inner
+from chatcodec.dialects.wire import Inner, Leftovers
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import File, Image, Media, Part, Reasoning, Signature, ToolCall, jsontext
 
@@ -27,6 +28,11 @@ class UrlSource(Inner, tag_field="type", tag="url"):
     url: str
 
 
+class TextSource(Inner, tag_field="type", tag="text"):
+    data: str
+    media_type: Literal["text/plain"]
+
+
 class FileSource(Inner, tag_field="type", tag="file"):
     file_id: str
 
@@ -36,7 +42,7 @@ class ImageBlock(Block, tag="image"):
 
 
 class Document(Block, tag="document"):
-    source: Base64Source | UrlSource | FileSource
+    source: Base64Source | TextSource | UrlSource | FileSource
     title: str | None = None
 
 
@@ -44,6 +50,7 @@ class ToolUse(Block, tag="tool_use"):
     id: str | None
     name: str
     input: dict[str, Any]
+    caller: Any = None
 
 
 MappedBlock = Thinking | RedactedThinking | ImageBlock | Document | ToolUse
@@ -57,14 +64,17 @@ def is_own_type(block_type: str) -> bool:
         "tool_result",
         "search_result",
         "container_upload",
+        "compaction",
         "document",
     )
 
 
 def read_block(reader: Reader, wire: MappedBlock, signer: str | None = "anthropic") -> Part:
-    common = {"cache": read_cache(wire), **reader.pockets(wire)}
     if isinstance(wire, ToolUse):
-        return ToolCall(wire.name, jsontext.text_of(wire.input), wire.id or None, **common)
+        return read_call(reader, wire)
+    encoded = isinstance(wire, Document) and isinstance(wire.source, Base64Source)
+    forms = ("base64",) if encoded else ()
+    common = {"cache": read_cache(wire), **reader.pockets(wire, *forms)}
     if isinstance(wire, Thinking):
         signature = Signature(wire.signature, signer) if wire.signature else None
         return Reasoning(wire.thinking, signature=signature, **common)
@@ -73,11 +83,38 @@ def read_block(reader: Reader, wire: MappedBlock, signer: str | None = "anthropi
     source = wire.source
     if isinstance(source, Base64Source):
         common |= {"data": source.data, "mime_type": source.media_type}
+    elif isinstance(source, TextSource):
+        common |= {"data": _encoded(source.data), "mime_type": source.media_type}
     elif isinstance(source, UrlSource):
         common["url"] = source.url
     else:
         common |= {"file_id": source.file_id, "provider": "anthropic"}
     return File(name=wire.title, **common) if isinstance(wire, Document) else Image(**common)
+
+
+def read_call(reader: Reader, wire: ToolUse) -> ToolCall:
+    arguments = jsontext.text_of(wire.input)
+    if wire.rest is None and wire.cache_control is None and wire.caller is None:
+        return ToolCall(wire.name, arguments, wire.id or None)
+    # A direct call is the default, which responses spell out.
+    leftovers: Leftovers = [] if wire.caller == {"type": "direct"} else [(("caller",), wire.caller)]
+    pockets = reader.pockets(wire, leftovers=leftovers)
+    return ToolCall(wire.name, arguments, wire.id or None, cache=read_cache(wire), **pockets)
+
+
+def plain_text_of(part: Media) -> str | None:
+    """The text of an inline text file, which Anthropic takes as text and not as base64."""
+    if type(part) is not File or part.mime_type != "text/plain" or part.data is None:
+        return None
+    try:
+        text = base64.b64decode(part.data).decode(errors="surrogatepass")
+    except ValueError:
+        return None
+    return text if _encoded(text) == part.data else None
+
+
+def _encoded(text: str) -> str:
+    return base64.b64encode(text.encode(errors="surrogatepass")).decode()
 
 
 def write_block(writer: Writer, part: Reasoning | Media | ToolCall) -> dict[str, Any]:
@@ -97,7 +134,8 @@ def write_block(writer: Writer, part: Reasoning | Media | ToolCall) -> dict[str,
         else:
             written = {"type": "thinking", "thinking": part.text, "signature": token}
     else:
-        written = {"type": "image" if isinstance(part, Image) else "document", "source": _source(part)}
+        source = _source(part, writer.forms(part))
+        written = {"type": "image" if isinstance(part, Image) else "document", "source": source}
         if part.name is not None:
             written["title"] = part.name
     if part.cache is not None:
@@ -105,9 +143,11 @@ def write_block(writer: Writer, part: Reasoning | Media | ToolCall) -> dict[str,
     return written if isinstance(part, ToolCall) else writer.place(part, written)
 
 
-def _source(part: Media) -> dict[str, Any]:
+def _source(part: Media, forms: tuple[str, ...]) -> dict[str, Any]:
     if part.file_id is not None:
         return {"type": "file", "file_id": part.file_id}
+    if "base64" not in forms and (text := plain_text_of(part)) is not None:
+        return {"type": "text", "media_type": part.mime_type, "data": text}
     if part.data is not None:
         return {"type": "base64", "media_type": part.mime_type, "data": part.data}
     return {"type": "url", "url": part.url}

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from chatcodec.dialects.anthropic import blocks as anthropic
+from chatcodec.dialects.anthropic import citations as located
 from chatcodec.dialects.cache import read_cache
 from chatcodec.dialects.citations import read_citations, write_citation
 from chatcodec.dialects.langchain import standard
@@ -16,6 +17,7 @@ from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.wire import attempt, choices, tag_of
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import (
+    Extra,
     File,
     Image,
     Media,
@@ -48,6 +50,14 @@ def owner_of(block: Any) -> str:
     )
 
 
+def is_providers_key(extra: Extra) -> bool:
+    """Whether an extra is one that a provider's block holds here as it does in that provider's dialect."""
+    return (extra.dialect, extra.path) in (
+        ("anthropic", located.LOCATION),
+        (responses.FAMILY, responses.ITEM_ID),
+    )
+
+
 def read_block(reader: Reader, raw: Any, signer: str | None, speaks: bool) -> Part:
     """`signer` is the message's provider. Only an assistant, who `speaks`, has calls and reasoning."""
     if isinstance(raw, str):
@@ -62,7 +72,12 @@ def read_block(reader: Reader, raw: Any, signer: str | None, speaks: bool) -> Pa
         return part
     forms += tuple(filter(None, [standard.language_of(raw)]))
     value = standard.translate(jsontext.copy(raw), "py")
-    return OpaquePart(owner_of(raw), value, spelling=reader.spelling(forms))
+    owner = owner_of(raw)
+    # Streaming leaves an index on a block, which its provider would refuse.
+    extras = (
+        reader.extras([(("index",), value.pop("index"))]) if owner != "langchain" and "index" in raw else ()
+    )
+    return OpaquePart(owner, value, extras=extras, spelling=reader.spelling(forms))
 
 
 def _read_signed(
@@ -89,6 +104,8 @@ def _read_known(
     if tag == "text":
         citations = read_citations(reader, raw["annotations"]) if raw.get("annotations") else None
         rest = {key: value for key, value in raw.items() if key != "annotations" or not citations}
+        if not citations and (citations := located.read_citations(raw.get("citations"))):
+            del rest["citations"]
         wire = attempt(rest, openai.TextPart, forms)
         return wire and replace(openai.read_part(reader, wire), citations=citations or ())
     if tag in _OPENAI and (tag != "file" or "file" in raw):
@@ -123,7 +140,7 @@ def write_block(writer: Writer, part: Part, language: str, v1: bool) -> Any:
     written: Any
     if isinstance(part, OpaquePart):
         spelled = "js" if "js" in forms else "py" if "py" in forms else language
-        written = standard.translate(writer.value(part.value, ".parts"), spelled)
+        written = writer.place(part, standard.translate(writer.value(part.value, ".parts"), spelled))
     elif isinstance(part, Reasoning):
         written = _write_reasoning(writer, part, forms, language)
     elif isinstance(part, Media):
@@ -131,7 +148,9 @@ def write_block(writer: Writer, part: Part, language: str, v1: bool) -> Any:
     else:
         assert isinstance(part, (Text, Refusal))
         written = openai.write_part(writer, part, "cache_control")
-        if isinstance(part, Text) and part.citations:
+        if isinstance(part, Text) and part.citations and all(map(located.is_located, part.citations)):
+            written["citations"] = [located.write_citation(writer, citation) for citation in part.citations]
+        elif isinstance(part, Text) and part.citations:
             default = ("citation", "camel") if language == "js" else ("citation",)
             written["annotations"] = [
                 write_citation(writer, citation, *default) for citation in part.citations

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from chatcodec.dialects.base import Target
 from chatcodec.dialects.langchain import metadata, shapes
-from chatcodec.dialects.langchain.blocks import CALL_BLOCKS, owner_of, write_block
+from chatcodec.dialects.langchain.blocks import CALL_BLOCKS, is_providers_key, owner_of, write_block
 from chatcodec.dialects.langchain.write_calls import write_call, write_call_block
 from chatcodec.dialects.openai.calls import is_legacy
 from chatcodec.dialects.writer import Writer
@@ -15,6 +15,7 @@ from chatcodec.model import (
     AssistantChunk,
     AssistantMessage,
     CustomMessage,
+    Extra,
     Media,
     Message,
     OpaqueMessage,
@@ -42,6 +43,9 @@ class LangChainWriter(Writer):
         super().__init__(target, signatures_from)
         self.javascript = self.rounds_integers = target.dialect.name == "langchain-js"
         self.shape = (target.variant,) if target.variant not in (None, "stored") else ()
+
+    def understands(self, extra: Extra) -> bool:
+        return extra.dialect == self.family or is_providers_key(extra)
 
     def may_keep(self, message: Message) -> bool:
         return message.spelling is None or "foreign" not in message.spelling.forms

@@ -15,7 +15,7 @@ AUDIO_FORMATS = {"audio/wav": "wav", "audio/mpeg": "mp3"}
 _AUDIO_ALIASES = {"audio/mp3": "audio/mpeg", "audio/x-wav": "audio/wav", "audio/wave": "audio/wav"}
 # How long a cache breakpoint may last.
 LIFETIMES = ("30m", "12h")
-_DETAILS = ("auto", "low", "high", "original")
+DETAILS = ("auto", "low", "high", "original")
 
 
 class Breakpoint(Inner):
@@ -134,7 +134,7 @@ def narrow_media(part: Media, lenient: bool) -> Media | None:
         return replace(part, mime_type=mime_type) if lenient or mime_type in AUDIO_FORMATS else None
     if as_url(part) is None or (isinstance(part, Video) and not lenient):
         return None
-    if isinstance(part, Image) and part.detail and part.detail not in _DETAILS and not lenient:
+    if isinstance(part, Image) and part.detail and part.detail not in DETAILS and not lenient:
         part = replace(part, detail=None)
     return replace(part, mime_type=None) if part.data is None and part.mime_type else part
 

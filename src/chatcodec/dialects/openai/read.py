@@ -12,7 +12,7 @@ from chatcodec.dialects.citations import read_citations
 from chatcodec.dialects.openai import response
 from chatcodec.dialects.openai.calls import read_call, read_function_call
 from chatcodec.dialects.openai.parts import read_part
-from chatcodec.dialects.openai.reasoning import read_reasoning
+from chatcodec.dialects.openai.reasoning import read_reasoning, tie_second_wording
 from chatcodec.dialects.openai.tools import read_tools
 from chatcodec.dialects.openai.wire import (
     Assistant,
@@ -64,7 +64,7 @@ class OpenAIReader(Reader):
         content = raw.get("content")
         if role in ("tool", "function") or not _OWN_KEYS.isdisjoint(raw):
             return SURE
-        if isinstance(content, list) and any(tag_of(part) in _OWN_PARTS for part in content):
+        if isinstance(content, list) and any(map(_is_own_part, content)):
             return SURE
         return MAYBE
 
@@ -154,9 +154,10 @@ class OpenAIReader(Reader):
         if wire.function_call:
             calls = (read_function_call(self, wire.function_call), *calls)
         parts = (*read_reasoning(self, wire, forms, leftovers), *parts, *calls)
-        return self._finish(
+        message = self._finish(
             AssistantMessage(parts, None, wire.name, weight=wire.weight), wire, forms, leftovers
         )
+        return tie_second_wording(message) if message.extras else message
 
     def _finish(self, message: Message, wire: Spoken, forms: list[str], leftovers: Leftovers) -> Message:
         if wire.content is UNSET and not message.parts:
@@ -182,3 +183,8 @@ class OpenAIReader(Reader):
         if tools := read_tools(self, request):
             conversation = replace(conversation, tools=tools)
         return super().read_request(conversation, request, leftovers)
+
+
+def _is_own_part(part: Any) -> bool:
+    # The Responses API has an `input_audio` too, with other keys.
+    return (tag := tag_of(part)) in _OWN_PARTS and tag in part

@@ -1,0 +1,197 @@
+"""Reading Gemini's requests, responses and bare lists of contents."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from chatcodec.dialects.envelope import REQUEST
+from chatcodec.dialects.gemini import response, wire
+from chatcodec.dialects.gemini.media import read_media, standard_base64
+from chatcodec.dialects.gemini.results import link_results, read_response
+from chatcodec.dialects.gemini.tools import read_tools
+from chatcodec.dialects.pieces import RESPONSE
+from chatcodec.dialects.reader import MAYBE, NO, SURE, require_content
+from chatcodec.dialects.turns import TurnReader
+from chatcodec.dialects.wire import Leftovers, Unknown, tag_of
+from chatcodec.model import (
+    AssistantMessage,
+    Conversation,
+    CustomMessage,
+    Message,
+    OpaquePart,
+    Part,
+    Reasoning,
+    Signature,
+    SystemMessage,
+    Text,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+    jsontext,
+)
+
+SYSTEM_KEYS = ("systemInstruction", "system_instruction")
+
+
+class GeminiReader(TurnReader):
+    list_key = "contents"
+    wire_type = wire.User | wire.Model
+    request_keys = ("systemInstruction", "tools", "generationConfig", "toolConfig", "model")
+    content_keys = frozenset(
+        {"thoughtSignature", "thought_signature", "partialArgs", "partial_args", "content", "thought"}
+        | {"videoMetadata", "video_metadata", "executableCode", "executable_code"}
+        | {"codeExecutionResult", "code_execution_result"}
+    )
+    linking_keys = frozenset({"cachedContent", "cached_content", *SYSTEM_KEYS})
+    joining = (ToolResult,)
+
+    _lacks_ids = False
+
+    @staticmethod
+    def claim(raw: Any) -> int:
+        if not isinstance(raw, dict) or "type" in raw or "content" in raw:
+            return NO
+        parts = raw.get("parts")
+        if parts is None:
+            return MAYBE if tag_of(raw, "role") == "model" else NO
+        # Other formats have a `parts` too, but they tag each one.
+        listed = parts if isinstance(parts, (list, tuple)) else [parts]
+        return NO if any(isinstance(part, dict) and "type" in part for part in listed) else SURE
+
+    @classmethod
+    def find_items(cls, request: dict[str, Any]) -> tuple[Any, str] | None:
+        if "messages" in request:
+            return request["messages"], ".messages[{}]"
+        contents = request.get("contents")
+        if isinstance(contents, str):
+            return [{"role": "user", "parts": [{"text": contents}]}], ".contents"
+        if isinstance(contents, dict):
+            return [contents], ".contents"
+        return super().find_items(request) or response.find_content(request)
+
+    @staticmethod
+    def system_of(request: dict[str, Any]) -> dict[str, Any] | None:
+        settings = _settings(request)
+        prompt = settings.get(_system_key(settings))
+        if isinstance(prompt, dict) and prompt.get("parts"):
+            return {**prompt, "role": "system"}
+        if prompt and isinstance(prompt, (str, list)):
+            return {"role": "system", "parts": prompt}
+        return None
+
+    def load(self, raw: Any) -> wire.Content:
+        return wire.load_content(raw)
+
+    def read_messages(self, wires: Sequence[Any], path: str) -> list[Message]:
+        messages = super().read_messages(wires, path)
+        if self._lacks_ids:
+            link_results(messages)
+        return messages
+
+    def read_turn(self, content: wire.Content, messages: list[Message]) -> None:
+        start = len(messages)
+        parts: list[Part] = []
+        for part in content.parts:
+            if part.rest is None and (text := part.text) is not None:
+                if type(part) is not wire.ModelPart or not (part.thought or part.thoughtSignature):
+                    parts.append(Text(text))
+                    continue
+            if type(part) is wire.UserPart and part.functionResponse is not None:
+                if parts:
+                    messages.append(UserMessage(tuple(parts)))
+                    parts = []
+                messages.append(self._read_result(part, part.functionResponse))
+            else:
+                parts.append(self._read_part(part))
+        if type(content) is wire.Model:
+            messages.append(AssistantMessage(tuple(parts)))
+        elif type(content) is wire.Other:
+            is_system = content.role.lower() == "system"
+            messages.append(
+                SystemMessage(tuple(parts)) if is_system else CustomMessage(tuple(parts), role=content.role)
+            )
+        elif parts or len(messages) == start:
+            messages.append(UserMessage(tuple(parts)))
+        if (rest := content.rest) is not None:
+            if not content.parts:
+                require_content(content)
+            messages[start] = self.with_forms(self.with_turn_keys(messages[start], rest.keys), *rest.forms)
+
+    def _read_part(self, wire_part: Any) -> Part:
+        if type(wire_part) is Unknown:
+            return OpaquePart(self.family, jsontext.copy(wire_part.value))
+        forms: list[str] = []
+        speaks = type(wire_part) is wire.ModelPart
+        thought = speaks and wire_part.thought
+        part: Part
+        if speaks and (call := wire_part.functionCall) is not None:
+            arguments = jsontext.text_of(call.args) if call.args else "{}"
+            part = ToolCall(call.name or "", arguments, call.id or None)
+        elif (text := getattr(wire_part, "text", None)) is not None:
+            part = Reasoning(text) if thought else Text(text)
+            thought = False
+        else:
+            part = read_media(wire_part, forms)
+        if speaks and wire_part.thoughtSignature:
+            token = standard_base64(wire_part.thoughtSignature, "signature", forms)
+            part = replace(part, signature=Signature(token, "google"))
+        if wire_part.rest is None and not forms and not thought:
+            return part
+        return replace(part, **self.pockets(wire_part, *forms, leftovers=[(("thought",), thought or None)]))
+
+    def _read_result(self, part: wire.UserPart, response: wire.FunctionResponse) -> ToolResult:
+        text, failed = read_response(response.response or {})
+        parts: tuple[Part, ...] = (Text(text),) if text else ()
+        if response.parts:
+            parts += tuple([self._read_part(wire.load_part(raw, wire.MediaPart)) for raw in response.parts])
+        if not response.id:
+            self._lacks_ids = True
+        result = ToolResult(parts, None, response.name or None, response.id or None, failed)
+        if part.rest is None and not self.spells:
+            return result
+        is_text = text in (response.response or {}).values()
+        return replace(result, **self.pockets(part, *(() if is_text else ("object",))))
+
+    def read_request(
+        self, conversation: Conversation, request: dict[str, Any], leftovers: Leftovers
+    ) -> Conversation:
+        forms = []
+        if "messages" in request:
+            forms.append("messages")
+            del request["messages"]
+        elif "contents" in request:
+            contents = request.pop("contents")
+            if not isinstance(contents, (list, tuple)):
+                forms.append("one-text" if isinstance(contents, str) else "one-content")
+        else:
+            forms.append(RESPONSE)
+            conversation = response.read_response(self, conversation, request, leftovers, forms)
+            return self.close(conversation, request, leftovers, forms)
+        system = self.system_of(request)
+        settings = request
+        if _settings(request) is not request:
+            settings = dict(request.pop("config"))
+            forms.append("config")
+        if system:
+            key = _system_key(settings)
+            forms += [key] if key != SYSTEM_KEYS[0] else []
+            forms += [] if isinstance(settings.pop(key), dict) else ["bare-system"]
+            conversation = replace(
+                conversation, messages=self.with_system(conversation.messages, system, f"$.{key}")
+            )
+        if settings.get("tools") and isinstance(settings["tools"], list):
+            conversation = replace(conversation, tools=read_tools(self, settings.pop("tools")))
+        if settings is not request:
+            leftovers += [((REQUEST, "config", key), value) for key, value in settings.items()]
+        return self.close(conversation, request, leftovers, forms)
+
+
+def _settings(request: dict[str, Any]) -> dict[str, Any]:
+    """The SDK's `generate_content` takes the system instruction and the tools inside `config`."""
+    config = request.get("config")
+    return config if isinstance(config, dict) else request
+
+
+def _system_key(settings: dict[str, Any]) -> str:
+    return SYSTEM_KEYS[bool(settings.get(SYSTEM_KEYS[1]))]

@@ -1,0 +1,191 @@
+"""What the dialects share whose wire items are not one to one with messages: the providers' own APIs.
+
+Each message is written as a piece, and `assemble` makes the wire items of the pieces. `cut` does the reverse
+to a source, so that spelling is still learned message by message.
+"""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, TypeVar
+
+from msgspec.structs import replace
+
+from chatcodec.dialects.base import Target
+from chatcodec.dialects.call_ids import acceptable_ids
+from chatcodec.dialects.envelope import CONTENT_KEYS, REQUEST, Envelope
+from chatcodec.dialects.reader import Reader
+from chatcodec.dialects.wire import Leftovers
+from chatcodec.dialects.writer import Writer
+from chatcodec.model import (
+    AssistantMessage,
+    Conversation,
+    Message,
+    Node,
+    OpaqueMessage,
+    OpaquePart,
+    SystemMessage,
+    Tool,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
+
+N = TypeVar("N", bound=Node)
+
+# The form of a conversation that came as a provider's response. The paths of its extras start with the key.
+RESPONSE, RESPONSE_KEY = "response", "$response"
+_HELD_BY_RESPONSE = frozenset({"usage", "model-name", "finish-reason"})
+
+
+def forms_of(node: Node) -> tuple[str, ...]:
+    return node.spelling.forms if node.spelling else ()
+
+
+def without_nulls(written: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in written.items() if value is not None}
+
+
+def last_reply(messages: Sequence[Message]) -> int | None:
+    """The index of the message that a response's usage and model belong to."""
+    replies = [index for index, message in enumerate(messages) if isinstance(message, AssistantMessage)]
+    return replies[-1] if replies else None
+
+
+class PieceReader(Reader):
+    # Keys of a request that bring in content from elsewhere.
+    linking_keys: ClassVar[frozenset[str]] = frozenset()
+
+    @staticmethod
+    def system_of(request: dict[str, Any]) -> dict[str, Any] | None:
+        """The system prompt beside the messages, as a piece."""
+        raise NotImplementedError
+
+    def read(self, envelope: Envelope, wires: Sequence[Any]) -> Conversation:
+        """`read_request` gets the whole request, as the messages may be under one of several keys."""
+        messages = tuple(self.read_messages(wires, envelope.path))
+        if envelope.request is None:
+            return Conversation(messages)
+        conversation = Conversation(messages, envelope.id)
+        return self.read_request(conversation, dict(envelope.request), list(envelope.outside))
+
+    def with_forms(self, node: N, *forms: str) -> N:
+        if not (self.spells and forms):
+            return node
+        return replace(node, spelling=self.spelling((*forms_of(node), *forms)))
+
+    def close(
+        self, conversation: Conversation, request: dict[str, Any], leftovers: Leftovers, forms: list[str]
+    ) -> Conversation:
+        """Keep what remains of the request or response as extras, and the forms as spelling."""
+        if RESPONSE in forms:
+            leftovers += [((RESPONSE_KEY, key), value) for key, value in request.items()]
+        else:
+            leftovers += [((REQUEST, key), value) for key, value in request.items()]
+        if conversation.tools:
+            # The forms of a tool count only in an envelope that has spelling.
+            forms.append("tools")
+        if not leftovers and not self.spells:
+            return conversation
+        content_keys = CONTENT_KEYS if RESPONSE in forms else CONTENT_KEYS | self.linking_keys
+        extras = conversation.extras + self.extras(leftovers, content_keys)
+        return replace(conversation, extras=extras, spelling=self.spelling(forms))
+
+
+class PieceWriter(Writer):
+    # Whether the target rejects a call id that is used twice.
+    unique_ids: ClassVar[bool] = False
+
+    def __init__(self, target: Target, signatures_from: str | None = None) -> None:
+        super().__init__(target, signatures_from)
+        self.fitted: Sequence[Message] = ()
+        # The piece that goes beside the messages.
+        self.system: dict[str, Any] | None = None
+
+    def cut(self, messages: Sequence[Message], items: Sequence[Any]) -> list[Any]:
+        """The source's piece for each of the messages that were just read from `items`."""
+        raise NotImplementedError
+
+    def is_response(self, messages: Sequence[Message]) -> bool:
+        """Whether a response can still hold the messages, which may have been edited."""
+        raise NotImplementedError
+
+    def write_tool(self, tool: Tool, place: str) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def write(self, conversation: Conversation, record: bool = False) -> Any:
+        if conversation.spelling and RESPONSE in conversation.spelling.forms:
+            if conversation.spelling.dialect == self.keeps and self.is_response(conversation.messages):
+                self.holds |= _HELD_BY_RESPONSE
+            else:
+                conversation = replace(conversation, spelling=None)
+        document = super().write(conversation, record)
+        if self.system is not None:
+            # A store with a row for each message has no other place for it.
+            self.items = [self.system, *self.items]
+        return document
+
+    def learn(self, conversation: Conversation, source: Envelope, document: Any) -> Conversation:
+        if RESPONSE in forms_of(conversation):
+            self.holds |= _HELD_BY_RESPONSE
+        reader = self.target.dialect.reader
+        assert issubclass(reader, PieceReader)
+        system = reader.system_of(source.request or {})
+        pieces = self.cut(conversation.messages, [system, *source.items] if system else source.items)
+        return super().learn(conversation, replace(source, items=pieces), document)
+
+    def fit(self, messages: Sequence[Message]) -> Sequence[Message]:
+        self.fitted = fitted = super().fit(messages)
+        if shape := self.abilities.rules.call_id:
+            self.fitted = acceptable_ids(fitted, shape, self.unique_ids, self.is_own)
+        if self.fitted is not fitted:
+            self.notes += [
+                ("rewritten-id", index, ".call_id" if type(before) is ToolResult else ".parts", None)
+                for index, before, after in zip(self.origins, fitted, self.fitted, strict=True)
+                if before is not after
+            ]
+        return self.fitted
+
+    def holds_opaque(self, message: OpaqueMessage) -> bool:
+        return message.dialect == self.family
+
+    def holds_tools(self, forms: tuple[str, ...]) -> bool:
+        return self.own or super().holds_tools(forms)
+
+    def arguments(self, call: ToolCall) -> dict[str, Any]:
+        arguments = super().arguments(call)
+        if arguments is None:
+            self.lose("arguments", ".parts")
+            return {}
+        return arguments
+
+    def held_tools(self, conversation: Conversation) -> list[tuple[Tool | OpaquePart, Any]]:
+        """Each tool definition that the target keeps, and what is written for it."""
+        held: list[tuple[Tool | OpaquePart, Any]] = []
+        for number, tool in enumerate(conversation.tools):
+            place = f".tools[{number}]"
+            if isinstance(tool, Tool):
+                held.append((tool, self.place(self.fit_extras(tool, place), self.write_tool(tool, place))))
+            elif tool.dialect == self.family:
+                held.append((tool, self.value(tool.value, place)))
+            else:
+                self.lose("tool-definitions", place)
+        return held
+
+    def place_response(self, conversation: Conversation, written: dict[str, Any]) -> dict[str, Any]:
+        extras = [extra for extra in conversation.extras if extra.path[:1] == (RESPONSE_KEY,)]
+        self.place_each(extras, {RESPONSE_KEY: written})
+        return written
+
+
+def is_spoken_by_model(messages: Sequence[Message]) -> bool:
+    """Whether the messages are one reply: nothing from a user, and only the last has a response's fields."""
+    last = last_reply(messages)
+    return not any(
+        type(message) is UserMessage
+        or (type(message) is SystemMessage and index > 0)
+        or (
+            isinstance(message, AssistantMessage)
+            and index != last
+            and (message.usage or message.model or message.finish_reason)
+        )
+        for index, message in enumerate(messages)
+    )
