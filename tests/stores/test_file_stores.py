@@ -234,3 +234,19 @@ def test_a_file_that_holds_something_else_is_not_written(tmp_path, layout, text)
     except chatcodec.ChatcodecError:
         written = 0
     assert (written, path.read_text()) == (0, text)
+
+
+def test_a_redis_export_of_unknown_order_is_sent_to_convert(tmp_path):
+    export = tmp_path / "lists.json"
+    export.write_text(json.dumps({"a": [json.dumps(message) for message in turns("hi", "hello")]}))
+    with pytest.raises(chatcodec.DecodeError, match=r"chatcodec convert.*--order"):
+        texts_in(export)
+
+
+def test_long_json_lines_keep_their_order_when_some_grow(tmp_path):
+    chats = {str(number): [f"{number}" * 100_000] for number in range(20)}
+    target = tmp_path / "out.jsonl"
+    for growing in ([], ["0", "7", "8", "19"]):
+        chats |= {key: [*chats[key], "more"] for key in growing}
+        chatcodec.migrate(source_file(tmp_path, chats), target, "openai")
+        assert list(texts_in(target).items()) == list(chats.items())

@@ -4,14 +4,13 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from chatcodec import files
 from chatcodec.files.inputs import has_lines_suffix as has_lines_suffix
 from chatcodec.model import jsontext
 from chatcodec.stores.address import Address
 from chatcodec.stores.base import Backend, Store, StoreError
 from chatcodec.stores.files.disk import FileLayout, FileStore, Shape, read_document
 from chatcodec.stores.files.documents import Folder, SingleFile
-from chatcodec.stores.files.lines import Export, JsonLines
+from chatcodec.stores.files.lines import Export, JsonLines, open_file
 from chatcodec.stores.files.users import UsersFile, is_users_map
 
 _STORES: dict[Shape, type[FileStore]] = {
@@ -60,7 +59,7 @@ class FileBackend(Backend[FileLayout]):
             raise StoreError(
                 f"{self.path} is no regular file, and a store is read more than once; save it first"
             )
-        with files.open_input(self.path) as opened:
+        with open_file(self.path) as opened:
             first = next(opened.records(), None)
             many = opened.many
         if first is None:

@@ -2,13 +2,15 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any
 
 import msgspec
 
 from chatcodec import files
 from chatcodec.dialects.envelope import ID_KEYS, unwrap
-from chatcodec.files.text import read_blocks
+from chatcodec.files.text import BLOCK_BYTES, read_blocks
 from chatcodec.model import jsontext
 from chatcodec.model.errors import DecodeError
 from chatcodec.stores.base import Record, StoreError, Write
@@ -27,11 +29,23 @@ def own_id(document: bytes) -> str | None:
     return unwrap(value).id
 
 
+@contextmanager
+def open_file(path: Path, *, lines: bool = False) -> Iterator[files.Input]:
+    try:
+        with files.open_input(path, lines=lines) as opened:
+            yield opened
+    except DecodeError as error:
+        # A migration has no such option.
+        if "--order" in error.remedy:
+            error.remedy = f"first make JSON Lines of it with chatcodec convert, and there {error.remedy}"
+        raise
+
+
 class Export(FileStore):
     """Any file of many conversations that `convert` reads."""
 
     def scan(self) -> Iterator[Record]:
-        with self.on_disk(), files.open_input(self.path, lines=self.holds_lines) as opened:
+        with self.on_disk(), open_file(self.path, lines=self.holds_lines) as opened:
             for number, found in enumerate(opened.records(), 1):
                 yield self._record(found, number)
 
@@ -89,7 +103,7 @@ class JsonLines(WholeFile, Export):
         return [key for key in self._spans if isinstance(key, str)]
 
     def load(self, *, exists: bool) -> None:
-        self._copy = self.open_files.enter_context(tempfile.TemporaryFile(buffering=2**16))  # noqa: SIM115
+        self._copy = self.open_files.enter_context(tempfile.TemporaryFile(buffering=BLOCK_BYTES))  # noqa: SIM115
         self._spans, self._repeated, self._size = {}, {}, 0
         if not exists:
             return
@@ -106,11 +120,11 @@ class JsonLines(WholeFile, Export):
         if self._copy.tell() != self._size:
             self._copy.seek(self._size)
         self._spans[key] = (self._size, len(line))
-        self._size += self._copy.write(line)
+        self._size += self._copy.write(line) + self._copy.write(b"\n")
 
-    def _line(self, span: tuple[int, int]) -> bytes:
-        self._copy.seek(span[0])
-        return self._copy.read(span[1])
+    def _read(self, start: int, length: int) -> bytes:
+        self._copy.seek(start)
+        return self._copy.read(length)
 
     def get(self, conversation_id: str) -> Record | None:
         if conversation_id in self._repeated:
@@ -118,10 +132,17 @@ class JsonLines(WholeFile, Export):
                 conversation_id, fault="two lines have this id", fault_row=self._repeated[conversation_id]
             )
         span = self._spans.get(conversation_id)
-        return Record(conversation_id, self._line(span)) if span else None
+        return Record(conversation_id, self._read(*span)) if span else None
 
     def put(self, write: Write) -> None:
         self._append(write.id, write.data)
 
     def dump(self) -> Iterator[bytes]:
-        return (self._line(span) + b"\n" for span in self._spans.values())
+        """Lines that lie one after another in the copy are read together."""
+        start = end = 0
+        for line_start, length in self._spans.values():
+            if line_start != end or end - start > BLOCK_BYTES:
+                yield self._read(start, end - start)
+                start = line_start
+            end = line_start + length + 1
+        yield self._read(start, end - start)
