@@ -8,13 +8,14 @@ import pytest
 
 import chatcodec
 from chatcodec import WindowMemory, assistant, system, tool_call, tool_result, user
-from chatcodec.stores.base import StoreError
 from tests.stores.libraries.drivers import java
 
 FILES = {
     "chat.json": {},
     "flat.txt": {"dialect": "langchain4j-flat"},
     "chats/": {"dialect": "langchain-py"},
+    "requests/": {"dialect": "anthropic"},
+    "canonical.json": {"dialect": "canonical"},
     "chats.jsonl": {"dialect": "openai"},
     "history.json": {"dialect": "langchain-js"},
     "chats.db": {},
@@ -81,6 +82,7 @@ def test_add_messages_and_clear_in_every_store(place):
     with WindowMemory(**place, id="a", max_messages=3) as memory:
         assert texts(memory) == ["rules", "two", "three ⛴"]
         memory.clear()
+    with WindowMemory(**place, id="a", max_messages=3) as memory:
         assert texts(memory) == []
         memory.add("again")
         assert texts(memory) == ["again"]
@@ -172,10 +174,11 @@ def test_what_java_stored_stays_as_it_was_and_losses_are_returned(tmp_path):
 
 def test_a_damaged_conversation_is_not_overwritten(tmp_path):
     path = tmp_path / "chat.json"
-    path.write_text('[{"text": "a", "ty')
-    with WindowMemory(path, max_messages=5) as memory, pytest.raises((chatcodec.DecodeError, StoreError)):
-        memory.add("b")
-    assert path.read_text() == '[{"text": "a", "ty'
+    with WindowMemory(path, max_messages=5) as memory:
+        path.write_text(damaged := '[{"text": "a", "ty')
+        with pytest.raises(chatcodec.DecodeError):
+            memory.add("b")
+    assert path.read_text() == damaged
 
 
 def test_conversations_share_a_connection_but_never_a_single_file(tmp_path):
