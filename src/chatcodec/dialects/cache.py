@@ -1,6 +1,6 @@
 """Anthropic's cache mark, which gateways and LangChain accept on any block."""
 
-from typing import Any
+from typing import Any, Protocol
 
 from chatcodec.dialects.wire import Inner, Wire
 from chatcodec.model import Cache
@@ -17,8 +17,12 @@ class Block(Wire, tag_field="type", kw_only=True):
     cache_control: CacheControl | None = None
 
 
-def read_cache(block: Block) -> Cache | None:
-    return block.cache_control and Cache(block.cache_control.ttl)
+class Marked(Protocol):
+    cache_control: CacheControl | None
+
+
+def read_cache(block: Marked) -> Cache | None:
+    return Cache(block.cache_control.ttl) if block.cache_control else None
 
 
 def write_cache(cache: Cache) -> dict[str, Any]:

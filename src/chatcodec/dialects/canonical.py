@@ -104,7 +104,7 @@ def _convert(raw: Any, kind: Any) -> Any:
         return raw
     try:
         return msgspec.convert(_untagged(raw, _DEEPEST), kind)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, UnicodeError) as error:
         raise wire.invalid(error) from None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from chatcodec.dialects.fit_parts import PartFitter
+from chatcodec.dialects.fit_parts import PartFitter, is_hollow
 from chatcodec.dialects.legacy import split_calls, without_call_ids
 from chatcodec.dialects.report import Note
 from chatcodec.history.pairing import CallPlace, call_at, pair, with_call_ids
@@ -146,7 +146,7 @@ class Fitter(PartFitter):
             message = self._fit_speaker(message, position)
         if not plain_parts:
             parts = self._fit_all_parts(message, position)
-            if not parts and type(message) is not ToolResult:
+            if not parts and type(message) is not ToolResult and not all(map(is_hollow, message.parts)):
                 return None
             message = replace(message, parts=tuple(parts))
         return message

@@ -40,6 +40,11 @@ _FIELD_CODES = {
 _PART_CODES: dict[type, str] = {Reasoning: "reasoning", ToolCall: "tool-call", OpaquePart: "opaque-part"}
 
 
+def is_hollow(part: Part) -> bool:
+    """OpenAI's models leave reasoning with no text and no signature, of which only the id can be lost."""
+    return type(part) is Reasoning and not part.text and part.signature is None
+
+
 class PartFitter:
     """A dialect says what it keeps of a part, in `narrow`; the losses follow from the difference."""
 
@@ -122,6 +127,9 @@ class PartFitter:
             self.abilities.calls == "none" or not isinstance(message, AssistantMessage)
         )
         kept = None if misplaced else self.narrow(part, message)
+        if kept is None and is_hollow(part):
+            self._report_changes(part, Reasoning(), place)
+            return None
         if kept is None:
             # The loss of the part covers its details.
             del self.notes[noted:], self.pending[pending:]

@@ -77,7 +77,7 @@ def attempt(raw: Any, kind: type[W] | None, forms: tuple[str, ...] = ()) -> W | 
         return None
     try:
         wire = msgspec.convert(raw, kind)
-    except msgspec.ValidationError:
+    except (msgspec.ValidationError, UnicodeError):
         try:
             return load(raw, kind, forms)
         except DecodeError:

@@ -33,7 +33,7 @@ from chatcodec.model import (
     jsontext,
 )
 
-_EMPTY_TEXT = Text("")
+_EMPTY_PARTS = (Text(""), Reasoning())
 _EMPTY_USAGE = Usage()
 _STANDARD_BASE64 = str.maketrans("-_", "+/")
 
@@ -90,21 +90,17 @@ def _frozen(value: Any) -> Hashable:
     return Decimal(repr(value)) if isinstance(value, float) else value
 
 
-def _says_nothing(value: Any) -> bool:
-    return not value and (value is False or not isinstance(value, (int, float, Decimal)))
-
-
 def normal_extras(extras: tuple[Extra, ...], content_only: bool) -> tuple[Extra, ...]:
     kept = [
         Extra(extra.dialect, extra.path, Json(extra.value), extra.content)
         for extra in extras
-        if (extra.content or not content_only) and not _says_nothing(extra.value)
+        if (extra.content or not content_only) and not jsontext.is_blank(extra.value)
     ]
     return tuple(sorted(kept, key=lambda extra: (extra.dialect, extra.path)))
 
 
 def normal_part(part: Part, content_only: bool) -> Part | None:
-    """None for an empty text part, which means nothing."""
+    """None for empty text or reasoning, which means nothing."""
     if not (part.extras or part.signature or part.cache):
         # Nearly every part is one of these two, and a migration compares millions.
         if type(part) is Text and not part.citations:
@@ -141,7 +137,7 @@ def normal_part(part: Part, content_only: bool) -> Part | None:
     elif type(part) is Reasoning and content_only:
         changes["id"] = None
     normal = replace(part, **changes)
-    return None if normal == _EMPTY_TEXT else normal
+    return None if normal in _EMPTY_PARTS else normal
 
 
 def normal_message(message: Message, content_only: bool) -> Message:
@@ -166,7 +162,7 @@ def normal_message(message: Message, content_only: bool) -> Message:
         if content_only:
             # Beside text, the error flag only repeats what the text says.
             return ToolResult(parts, is_error=message.is_error and not message.text, extras=extras)
-        artifact = None if _says_nothing(message.artifact) else Json(message.artifact)
+        artifact = None if jsontext.is_blank(message.artifact) else Json(message.artifact)
         return ToolResult(parts, id, name, None, message.is_error, artifact, extras=extras)
     if type(message) is OpaqueMessage:
         return replace(

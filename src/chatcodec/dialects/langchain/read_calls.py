@@ -47,10 +47,10 @@ def read_calls(
         else:
             copies.append((("data", "additional_kwargs", "function_call"), raw))
     parts = _in_content_order(reader, blocks, calls)
+    unused: dict[str, Any] = {}
     if isinstance(signatures := kwargs.get(GEMINI_SIGNATURES), dict):
         kwargs[GEMINI_SIGNATURES] = unused = dict(signatures)
-        parts = [_signed(part, unused) for part in parts]
-    return [_tied(part) if type(part) is ToolCall and part.extras else part for part in parts]
+    return [_tied(_signed(reader, part, unused)) if type(part) is ToolCall else part for part in parts]
 
 
 def _read_listed(reader: Reader, wire: ListedCall, copy: str) -> ToolCall:
@@ -146,15 +146,16 @@ def _with_forms(reader: Reader, call: ToolCall, *forms: str) -> ToolCall:
     return replace(call, spelling=reader.spelling((*(call.spelling.forms if call.spelling else ()), *forms)))
 
 
-def _signed(part: Part, signatures: dict[str, Any]) -> Part:
-    if type(part) is not ToolCall or not isinstance(token := signatures.get(part.id or ""), str) or not token:
-        return part
-    if part.signature is not None and part.signature.value != token:
-        return part
-    return replace(part, signature=Signature(signatures.pop(part.id or ""), "google"))
+def _signed(reader: Reader, call: ToolCall, signatures: dict[str, Any]) -> ToolCall:
+    token = signatures.get(call.id) if call.id else None
+    if token and isinstance(token, str) and (call.signature is None or call.signature.value == token):
+        return replace(call, signature=Signature(signatures.pop(call.id or ""), "google"))
+    return call if call.signature is None else _with_forms(reader, call, "signed-copy")
 
 
 def _tied(call: ToolCall) -> ToolCall:
+    if not call.extras:
+        return call
     extras = [
         replace(extra, shadows=fingerprint(call))
         if extra.shadows == _UNTIED or extra.path in _QUOTING

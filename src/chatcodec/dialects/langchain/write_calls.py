@@ -29,7 +29,7 @@ def write_call(writer: Writer, call: ToolCall, data: dict[str, Any], javascript:
         kwargs.setdefault("tool_calls", []).append(copies["$raw"])
     if "function-copy" in forms:
         kwargs["function_call"] = openai.write_function(writer, call)
-    if call.signature is not None and call.signature.provider == "google" and call.id is not None:
+    if call.signature and call.signature.provider == "google" and call.id and "signed-copy" not in forms:
         kwargs.setdefault(GEMINI_SIGNATURES, {})[call.id] = call.signature.value
     if call.extras:
         _place_extras(writer, call, copies, javascript or writer.own)
@@ -85,9 +85,10 @@ def write_call_block(writer: Writer, call: ToolCall, form: str) -> dict[str, Any
         call, name=str(copy.get("name", call.name)), arguments=str(copy.get("arguments", call.arguments))
     )
     written: dict[str, Any]
+    is_broken = shown.args is None and bool(shown.arguments.strip())
     if form == "function_call":
         written = responses.write_call(shown)
-    elif form in ("tool_use", "tool_call") and shown.args is None and not (writer.own and form == "tool_use"):
+    elif form in ("tool_use", "tool_call") and is_broken and not (writer.own and form == "tool_use"):
         return write_call_block(writer, call, "invalid_tool_call")
     elif form == "tool_use":
         written = anthropic.write_block(

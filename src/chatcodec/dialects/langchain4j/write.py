@@ -53,7 +53,7 @@ class LangChain4jWriter(Writer):
         return message.dialect == self.family and (self.own or loads)
 
     def rank(self, part: Part) -> int:
-        return part.redacted if type(part) is Reasoning else _RANKS[type(part)]
+        return part.redacted if type(part) is Reasoning else _RANKS.get(type(part), 2)
 
     def narrow(self, part: Part, message: Message) -> Part | None:
         features = self.features
@@ -78,6 +78,7 @@ class LangChain4jWriter(Writer):
         # The mark is the message's, so it counts for the last part.
         marked = part.cache and "cache_control" in features and part is message.parts[-1]
         marked = marked and not isinstance(message, (SystemMessage, CustomMessage))
+        marked = marked and (not speaks or self.rank(part) == max(map(self.rank, message.parts)))
         signature = part.signature if self._holds_signature(part) else None
         kept = replace(self.bare(kept), signature=signature, cache=Cache() if marked else None)
         return None if type(kept) is Reasoning and not (kept.text or signature) else kept
@@ -97,7 +98,8 @@ class LangChain4jWriter(Writer):
             if any(part.signature for part in thoughts):
                 self.lose("signature", ".parts")
             others = [part for part in parts if type(part) is not Reasoning or part.redacted]
-            parts = [Reasoning("\n".join(part.text for part in thoughts if part.text)), *others]
+            text = "\n".join(part.text for part in thoughts if part.text)
+            parts = [Reasoning(text, cache=thoughts[-1].cache), *others]
         return parts
 
     def write_message(self, message: Message) -> Any:

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from chatcodec.dialects.anthropic import blocks as anthropic
 from chatcodec.dialects.openai.wire import Assistant
 from chatcodec.dialects.reader import Reader
+from chatcodec.dialects.spelling import fingerprint
 from chatcodec.dialects.wire import Leftovers, Wire, attempt, choices, tag_of
 from chatcodec.dialects.writer import Writer
-from chatcodec.model import Part, Reasoning, Signature, jsontext
+from chatcodec.model import Message, Part, Reasoning, Signature, jsontext
 
 _TEXT_KEYS = ("reasoning_content", "reasoning")
 # OpenRouter's name for the format of each provider's signatures.
@@ -55,18 +56,29 @@ def read_reasoning(reader: Reader, wire: Assistant, forms: list[str], leftovers:
             leftovers.append(((key,), text))
         elif text == _text_of(parts):
             forms.append(key)
-        elif parts:
+        elif _text_of(parts):
             leftovers.append(((key,), text))
         else:
-            parts.append(Reasoning(text))
+            parts.insert(0, Reasoning(text))
             forms.append(key)
     return list(parts)
 
 
+def tie_second_wording(message: Message) -> Message:
+    """A text key that words the lists' text differently is still a copy of it, which an edit must void."""
+    extras = [
+        replace(extra, shadows=fingerprint(message))
+        if extra.path[0] in _TEXT_KEYS and isinstance(extra.value, str)
+        else extra
+        for extra in message.extras
+    ]
+    return replace(message, extras=tuple(extras))
+
+
 def write_reasoning(writer: Writer, parts: Sequence[Reasoning], forms: tuple[str, ...]) -> dict[str, Any]:
     written: dict[str, Any] = {key: _text_of(parts) for key in _TEXT_KEYS if key in forms}
-    if written and len(parts) == 1 and parts[0] == Reasoning(parts[0].text):
-        return written
+    if written and parts[0] == Reasoning(_text_of(parts)):
+        parts = parts[1:]
     for part in parts:
         if "thinking_blocks" in writer.forms(part):
             written.setdefault("thinking_blocks", []).append(anthropic.write_block(writer, part))

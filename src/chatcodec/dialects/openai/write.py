@@ -80,7 +80,8 @@ class OpenAIWriter(Writer):
     def narrow(self, part: Part, message: Message) -> Part | None:
         own = self.own
         if isinstance(part, OpaquePart):
-            return self.bare(part) if part.dialect == self.family else None
+            held = part.dialect == self.family and not self._is_function_result(message)
+            return self.bare(part) if held else None
         if isinstance(part, Reasoning):
             signer = part.signature and part.signature.provider
             held = own and isinstance(message, AssistantMessage) and signer in _SIGNERS
@@ -88,9 +89,8 @@ class OpenAIWriter(Writer):
                 (replace(part, cache=None) if part.cache and not self.forms(part) else part) if held else None
             )
         if isinstance(part, ToolCall):
-            held = (
-                own and part.signature and part.signature.provider == "google" and not is_legacy(self, part)
-            )
+            signed = part.signature is not None and part.signature.provider == "google"
+            held = own and signed and not is_legacy(self, part)
             return replace(part, cache=None) if held else self.bare(part)
         if isinstance(part, Media):
             kept = narrow_media(part, own) if own or type(message) is UserMessage else None
@@ -100,10 +100,9 @@ class OpenAIWriter(Writer):
         cache = part.cache
         if cache and not own:
             # A refusal and a function's result take no breakpoint.
-            legacy_result = type(message) is ToolResult and self.abilities.calls == "legacy"
             cache = (
                 None
-                if type(part) is Refusal or legacy_result
+                if type(part) is Refusal or self._is_function_result(message)
                 else Cache(cache.ttl if cache.ttl in LIFETIMES else None)
             )
         if type(part) is Text and part.citations and own and _takes_annotations(message):
@@ -122,6 +121,8 @@ class OpenAIWriter(Writer):
                 and not (part.cache or part.extras or self.own)
             ):
                 content: Any = part.text
+            elif self._is_function_result(message):
+                content = self.joined_text(parts)
             else:
                 content = self._content(parts, message) if parts else ""
             if type(message) is UserMessage:
@@ -139,10 +140,12 @@ class OpenAIWriter(Writer):
             written["id"] = message.id
         return self.place(message, written) if message.extras else written
 
+    def _is_function_result(self, message: Message) -> bool:
+        """The legacy role takes one string and nothing else."""
+        return type(message) is ToolResult and self.abilities.calls == "legacy" and not self.own
+
     def _write_result(self, result: ToolResult, content: Any) -> dict[str, Any]:
         if result.call_id is None and ("legacy" in self.forms(result) or not self.own):
-            if not self.own and type(content) is list:
-                content = self.joined_text(result.parts)
             return {"role": "function", "name": result.name, "content": content}
         written = {"role": "tool", "tool_call_id": result.call_id, "content": content}
         if self.own and result.name is not None:
