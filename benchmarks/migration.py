@@ -1,22 +1,17 @@
-"""Time `chatcodec migrate` on LangChain's SQLite table, beside a script that uses langchain-core.
-
-    python -m benchmarks.migration [MESSAGES]
-
-The default of a million messages needs about 3 GB in the temporary folder. Memory is read from Linux's /proc.
-"""
+"""`chatcodec migrate` on LangChain's SQLite table, beside a script that uses langchain-core."""
 
 import json
-import re
 import sqlite3
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from statistics import median
 
 from benchmarks.inputs import mixed_agent_chats
+from benchmarks.report import Run, table, times
+from benchmarks.timing import Finished, python, ratio
+from benchmarks.with_langchain import from_openai
 
 RIVAL = """
 import itertools, json, sqlite3, sys
@@ -33,14 +28,9 @@ with open(sys.argv[2], "w") as out:
 _OPEN_AT_ONCE = 1000
 
 
-def make_store(path: Path, messages: int, seed: int = 1) -> int:
+def make_store(path: Path, messages: int, seed: int) -> int:
     """Write that many messages as SQLChatMessageHistory does, and return the number of conversations."""
-    from langchain_core.messages import convert_to_messages, messages_to_dict
-
-    chats = [
-        list(map(json.dumps, messages_to_dict(convert_to_messages(chat))))
-        for chat in mixed_agent_chats(seed, _OPEN_AT_ONCE)
-    ]
+    chats = [list(map(json.dumps, from_openai(chat))) for chat in mixed_agent_chats(seed, _OPEN_AT_ONCE)]
     conversations = 0
     with closing(sqlite3.connect(path)) as database, database:
         database.execute("CREATE TABLE message_store (id INTEGER PRIMARY KEY, session_id TEXT, message TEXT)")
@@ -56,73 +46,58 @@ def make_store(path: Path, messages: int, seed: int = 1) -> int:
     return conversations
 
 
-def _note_peaks(pid: int, peaks: dict[int, int]) -> None:
-    with suppress(OSError):
-        if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
-            peaks[pid] = int(found[1])
-        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-            _note_peaks(int(child), peaks)
-
-
-def timed(*arguments: Any) -> tuple[float, float, bytes]:
-    """A Python process's seconds, its and its workers' peak memory summed in MB, and its output."""
-    peaks: dict[int, int] = {}
-    start = time.perf_counter()
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE) as process:
-        while True:
-            try:
-                output, _ = process.communicate(timeout=0.05)
-                break
-            except subprocess.TimeoutExpired:
-                _note_peaks(process.pid, peaks)
-    if process.returncode:
-        raise RuntimeError(f"{arguments} ended with status {process.returncode}")
-    return time.perf_counter() - start, sum(peaks.values()) * 1024 / 1e6, output
-
-
-def migration(source: Path, target: Path, to: str, messages: int, *options: str) -> dict[str, float]:
+def migrate(source: Path, target: Path, to: str, messages: int, *options: str) -> Finished:
     """One whole command, which must write and read back exactly that many messages."""
-    seconds, megabytes, output = timed(
-        "-m", "chatcodec", "migrate", source, target, "--to", to, "--json", *options
-    )
-    if (written := json.loads(output)["messages_written"]) != messages:
+    finished = python("-m", "chatcodec", "migrate", source, target, "--to", to, "--json", *options)
+    if (written := json.loads(finished.output)["messages_written"]) != messages:
         raise RuntimeError(f"{written} messages were written, not {messages}")
-    return {"seconds": seconds, "megabytes": megabytes}
+    return finished
 
 
-def to_langchain4j(messages: int = 1_000_000) -> dict[str, float]:
+def _to_langchain4j(run: Run, source: Path, messages: int) -> Iterator[str]:
     """message_store to chat_memory, at this size and a tenth of it; then a rerun, with nothing to add."""
-    runs = []
-    for size in (messages // 10, messages):
-        with tempfile.TemporaryDirectory() as folder:
-            source, target = Path(folder, "source.db"), Path(folder, "target.db")
-            make_store(source, size)
-            runs.append(migration(source, target, "langchain4j", size))
-            if size == messages:
-                runs.append(migration(source, target, "langchain4j", 0))
-    small, large, rerun = runs
-    return large | {"times_a_tenth": large["seconds"] / small["seconds"], "rerun_seconds": rerun["seconds"]}
-
-
-def to_openai_lines(messages: int = 1_000_000) -> dict[str, float]:
-    """message_store to JSON Lines: all cores, one core, and the langchain-core script."""
-    with tempfile.TemporaryDirectory() as folder:
-        source, target = Path(folder, "source.db"), Path(folder, "out.jsonl")
-        make_store(source, messages)
-        rival = timed("-c", RIVAL, source, target)[0]
-        target.unlink()
-        ours = migration(source, target, "openai", messages)
-        target.unlink()
-        alone = migration(source, target, "openai", messages, "--jobs", "1")
-    return ours | {
-        "rival_seconds": rival,
-        "speedup": rival / ours["seconds"],
-        "speedup_on_one_core": rival / alone["seconds"],
+    small, target = source.with_name("small.db"), source.with_name("target.db")
+    make_store(small, messages // 10, run.seed)
+    # This compiles the bytecode.
+    python("-m", "chatcodec", "migrate", small, target, "--to", "langchain4j", "--dry-run", "--limit", "1")
+    tenth = migrate(small, source.with_name("small-target.db"), "langchain4j", messages // 10)
+    runs = {
+        "a tenth of them": tenth,
+        "all": migrate(source, target, "langchain4j", messages),
+        "again, with nothing to add": migrate(source, target, "langchain4j", 0),
     }
+    target.unlink()
+    rows = (
+        [name, f"{done.seconds:.1f}", times(done.seconds / tenth.seconds), f"{sum(done.megabytes):.0f} MB"]
+        for name, done in runs.items()
+    )
+    yield table([f"{messages:,} messages to LangChain4j's table", "seconds", "time", "all processes"], rows)
 
 
-if __name__ == "__main__":
-    size = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
-    for measure in (to_langchain4j, to_openai_lines):
-        figures = ", ".join(f"{name} {value:.1f}" for name, value in measure(size).items())
-        print(f"{measure.__name__}, {size:,} messages: {figures}")
+def _to_openai_lines(run: Run, source: Path, messages: int) -> Iterator[str]:
+    """message_store to JSON Lines: the langchain-core script, one core, and all cores."""
+    target = source.with_name("out.jsonl")
+    contenders = {
+        "the script": lambda: python("-c", RIVAL, source, target),
+        "`--jobs 1`": lambda: migrate(source, target, "openai", messages, "--jobs", "1"),
+        "all cores": lambda: migrate(source, target, "openai", messages),
+    }
+    seconds: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(run.rounds(3)):
+        for name, contender in contenders.items():
+            seconds[name].append(contender().seconds)
+            target.unlink()
+    rows = (
+        [name, f"{median(taken):.1f}", times(ratio(seconds["the script"], taken))]
+        for name, taken in seconds.items()
+    )
+    yield table([f"{messages:,} messages to OpenAI lines", "seconds", "speed over the script"], rows)
+
+
+def migration(run: Run) -> Iterator[str]:
+    """The whole command on LangChain's `message_store` in SQLite, by the wall. It reads back what it wrote."""
+    for measure, full in ((_to_langchain4j, 1_000_000), (_to_openai_lines, 300_000)):
+        with tempfile.TemporaryDirectory() as folder:
+            source, messages = Path(folder, "source.db"), run.size(full)
+            make_store(source, messages, run.seed)
+            yield from measure(run, source, messages)

@@ -104,6 +104,13 @@ def test_rollback_compares_as_the_poorer_dialect_holds_it(source):
     assert source.rows()["s"][:4] == [*turns("u1"), THINKING, *turns("u2"), joined]
 
 
+def test_catch_up_from_what_only_a_new_langchain4j_release_holds(source, target):
+    rich = {"text": "a1", "thinking": "Hm.", "toolExecutionRequests": [], "attributes": {}, "type": "AI"}
+    migrate(source.set_memory({"s": [rich]}), target, "canonical")
+    source.set_memory({"s": [rich, *java_turns("u2")]})
+    assert migrate(source, target, "canonical").messages_written == 1
+
+
 def test_only_new_messages_can_be_refused_or_lose_something(source):
     source.add_rows({"s": [*turns("u1"), THINKING]})
     forward(source, allow="reasoning")

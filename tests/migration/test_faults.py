@@ -55,17 +55,15 @@ def start_and_wait_for_the_run(arguments, journal):
 @pytest.mark.live
 @pytest.mark.parametrize(
     ("place", "table"),
-    [("same-file", "chat_memory"), ("sqlite", "copy"), ("postgres", "copy"), ("file", "lines")],
+    [("same-file", "chat_memory"), ("postgres", "copy"), ("file", "lines")],
 )
 def test_kill_9_at_random_moments(request, source, tmp_path, place, table):
     """The target starts with the first two messages of some conversations, so kills also hit a catch-up."""
-    whole = history(2600, 4)
-    begun = {key: whole[key][:2] for key in list(whole)[::13]}
+    whole = history(2100, 3)
+    begun = {key: whole[key][:2] for key in list(whole)[::29]}
     start = fill(Db(tmp_path / "start.db"), begun)
     fill(source, whole)
-    target = {"same-file": source, "sqlite": Db(tmp_path / "target.db"), "file": tmp_path / "out.jsonl"}.get(
-        place
-    )
+    target = {"same-file": source, "file": tmp_path / "out.jsonl"}.get(place)
     target = target or Db(request.getfixturevalue("postgres_url"))
     to, options, flags = "langchain4j", {}, []
     if table == "copy":

@@ -246,6 +246,13 @@ def test_a_conversation_that_is_rewritten_during_the_run_is_read_whole(source):
         assert texts({record.id: json.loads(record.data) for record in store.scan()}) == texts(source.rows())
 
 
+def test_a_file_may_be_given_as_a_url(source, target):
+    migrate(
+        Path(source.add_rows({"s": turns("u1")})).as_uri(), f"sqlite+pysqlite:///{target}?timeout=5", "openai"
+    )
+    assert target.tables() == ["conversations"]
+
+
 def test_an_sqlite_file_in_utf_16_under_any_name(tmp_path, source, target):
     connection = sqlite3.connect(source)
     connection.executescript("PRAGMA encoding = 'UTF-16'; CREATE TABLE other (a)")

@@ -7,15 +7,16 @@ because window memories move and replace them; every other message is a turn.
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from chatcodec.history.meaning import meaning
-from chatcodec.history.pairing import pair
+from chatcodec.history.normal import Arguments
+from chatcodec.history.pairing import call_at, pair, survey
 from chatcodec.migration.overlap import Conflict, find_overlap
-from chatcodec.model import AssistantMessage, Message, SystemMessage, ToolCall, ToolResult
+from chatcodec.model import Message, SystemMessage, ToolCall, ToolResult
 
 Messages = Sequence[Message]
 
@@ -98,14 +99,19 @@ def _missing_systems(
 
 def _relinked(source: Messages, cut: int, target: Messages) -> dict[int, Message]:
     """New results of calls that the target already has, under the ids that those calls have there."""
-    last = next((message for message in reversed(target) if isinstance(message, AssistantMessage)), None)
-    owner = next((at for at in reversed(range(cut)) if isinstance(source[at], AssistantMessage)), None)
-    if last is None or owner is None:
-        return {}
-    positions = [at for at, part in enumerate(source[owner].parts) if type(part) is ToolCall]
-    ids = {(owner, at): call.id for at, call in zip(positions, last.tool_calls, strict=False)}
-    return {
-        at: replace(result, call_id=ids[place])
-        for at, place in pair(source).items()
-        if at >= cut and place in ids and type(result := source[at]) is ToolResult
-    }
+    waiting: dict[str, list[ToolCall]] = {}
+    # So that `pop` gives the latest message's calls first, in their order.
+    for _, call in sorted(survey(target).unanswered.items(), key=lambda item: (item[0][0], -item[0][1])):
+        waiting.setdefault(call.name, []).append(call)
+    relinked: dict[int, Message] = {}
+    late = [(place, at) for at, place in pair(source).items() if place[0] < cut <= at]
+    for place, at in sorted(late, key=lambda item: (-item[0][0], item[0][1])):
+        ours, result = call_at(source, place), source[at]
+        if (rivals := waiting.get(ours.name)) and type(result) is ToolResult:
+            arguments = Arguments(ours.arguments)
+            alike = (n for n in reversed(range(len(rivals))) if Arguments(rivals[n].arguments) == arguments)
+            same_id = (n for n, rival in enumerate(rivals) if ours.id and rival.id == ours.id)
+            theirs = rivals.pop(next(chain(same_id, alike), -1))
+            # Without an id, a result finds its call by the tool's name.
+            relinked[at] = replace(result, call_id=theirs.id, name=result.name if theirs.id else theirs.name)
+    return relinked

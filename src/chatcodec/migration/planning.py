@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from chatcodec import codec
 from chatcodec.checking import check
 from chatcodec.dialects.report import CONTENT_CODES
+from chatcodec.dialects.spelling import unspelled
 from chatcodec.edits import Edits
 from chatcodec.history.meaning import same_meaning
 from chatcodec.migration.catch_up import Gap, Messages, find_gap
@@ -176,8 +177,9 @@ class Planner(Struct, frozen=True, kw_only=True):
         return codec.encode(history, to, "all", signatures_from=self.signatures_from, record=record)
 
     def _through(self, dialects: Sequence[str], messages: Messages) -> Messages:
+        """What is left after these dialects. Unspelled, so that neither side keeps more than the other."""
         for dialect in dialects:
-            messages = self._read(self._encode(messages, dialect).data, dialect)
+            messages = self._read(self._encode(list(map(unspelled, messages)), dialect).data, dialect)
         return messages
 
     @staticmethod

@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from msgspec import Struct
 
@@ -39,6 +40,8 @@ def parse_address(given: str | os.PathLike[str]) -> Address:
         scheme = url[1].lower()
         if scheme == "sqlite":
             return Address(scheme, text[url.end() :].removeprefix("/").partition("?")[0])
+        if scheme == "file":
+            return parse_address(unquote(urlsplit(text).path))
         return Address(_ALIASES.get(scheme, scheme), text)
     return Address("sqlite" if _is_sqlite(Path(text)) else "file", text)
 

@@ -67,11 +67,14 @@ def open_target(
     with ExitStack() as stack:
         offers = _connect(stack, address, layout, writable=writable)
         there = _candidates(offers, name, is_chosen=layout is not None)
-        suitable = [candidate for candidate in there if to is None or _holds(candidate, to)]
+        is_named = bool(name) or address.scheme == "file"
+        suitable = [
+            candidate for candidate in there if to is None or _holds(candidate, to, is_named=is_named)
+        ]
         if suitable:
             yield _only(suitable, address, "target")
             return
-        if there and (name or address.scheme == "file"):
+        if there and is_named:
             raise _other_dialect(address, there[0].store, to)
         if layout is not None:
             backend, (chosen,) = offers[0]
@@ -173,8 +176,10 @@ def _takes(layout: Layout, dialect: str) -> bool:
     return layout.dialect is None or name == layout.dialect.partition("@")[0] or name in layout.default_for
 
 
-def _holds(candidate: _Candidate, dialect: str) -> bool:
-    if candidate.store.layout.dialect is not None or not candidate.records:
+def _holds(candidate: _Candidate, dialect: str, *, is_named: bool = False) -> bool:
+    """A place that the user named may hold only damaged conversations; any other has to show what it is."""
+    shows_nothing = not candidate.records or (is_named and not candidate.messages)
+    if candidate.store.layout.dialect is not None or shows_nothing:
         return _takes(candidate.store.layout, dialect)
     empty = 0
     for record in candidate.records:
