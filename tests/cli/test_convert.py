@@ -146,7 +146,7 @@ def test_rejects_can_be_converted_in_a_second_run():
 def test_every_dialects_own_output_is_read_as_the_same_container(dialect):
     for container in (json.dumps(HELLO), GOOD * 2, json.dumps({"x": HELLO, "y": HELLO})):
         written = run("convert", "--to", dialect, stdin=container).stdout
-        back = run("convert", "--to", "openai", stdin=written).stdout
+        back = run("convert", "--from", dialect, "--to", "openai", stdin=written).stdout
         assert back == run("convert", "--to", "openai", stdin=container).stdout
 
 
