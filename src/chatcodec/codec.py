@@ -127,11 +127,21 @@ def convert(
     return result
 
 
-def check_options(to: str, source: str | None = None, allow: Allow = ()) -> None:
-    """Raise UsageError for an unknown dialect, variant or loss code, before any work is done."""
+def check_options(
+    to: str, source: str | None = None, allow: Allow = (), signatures_from: str | None = None
+) -> None:
+    """Raise UsageError for an unknown dialect, variant, loss code or provider, before any work is done."""
     lookup(to)
     _dialect(source)
     _allowed(allow)
+    _check_provider(signatures_from)
+
+
+def _check_provider(signatures_from: str | None) -> None:
+    if signatures_from is not None and signatures_from not in PROVIDERS:
+        raise UsageError(
+            f"there is no provider {signatures_from!r}; the providers are {', '.join(PROVIDERS)}"
+        )
 
 
 def _dialect(name: str | None) -> Dialect | None:
@@ -152,10 +162,7 @@ def _allowed(allow: Allow) -> frozenset[str]:
 def _write(
     conversation: Conversation, target: Target, allow: Allow, signatures_from: str | None, record: bool
 ) -> Result:
-    if signatures_from is not None and signatures_from not in PROVIDERS:
-        raise UsageError(
-            f"there is no provider {signatures_from!r}; the providers are {', '.join(PROVIDERS)}"
-        )
+    _check_provider(signatures_from)
     forbidden = CONTENT_CODES - _allowed(allow) if allow else CONTENT_CODES
     writer = target.dialect.writer(target, signatures_from)
     document = writer.write(conversation, record)

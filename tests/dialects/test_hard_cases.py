@@ -345,3 +345,13 @@ def test_the_flat_stores_oddities_round_trip_but_are_never_made():
     assert_round_trip(text)
     written = convert([{"role": "assistant", "content": None}], "langchain4j-flat").value
     assert written == [{"type": "aiMessage", "message": ""}]
+
+
+def test_counts_and_settings_named_like_content_are_metadata():
+    usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2, "input_token_details": {"audio": 0}}
+    source = [
+        stored("ai", content="x", usage_metadata=usage, response_metadata={"reasoning": {"effort": "low"}})
+    ]
+    assert {loss.kind for loss in convert(source, "openai").losses} == {"metadata"}
+    with pytest.raises(LossError, match="extra-content"):
+        convert([stored("ai", content="", additional_kwargs={"audio": {"id": "a1"}})], "openai")

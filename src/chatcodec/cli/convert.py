@@ -62,7 +62,7 @@ def convert(
       chatcodec convert chats.jsonl.gz --to langchain4j -o out.jsonl \\
           --allow reasoning --report losses.jsonl --rejects rest.jsonl
     """
-    codec.check_options(how["to"], how["source"], how["allow"])
+    codec.check_options(how["to"], how["source"], how["allow"], how["signatures_from"])
     if output == Path("-"):
         output = None
     refuse_overwrite(

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from chatcodec.dialects.base import Dialect
 from chatcodec.dialects.envelope import CONTENT_KEYS, REQUEST, Envelope
 from chatcodec.dialects.wire import Leftovers, Wire
-from chatcodec.model import Conversation, DecodeError, Extra, Message, Spelling, jsontext
+from chatcodec.model import Conversation, DecodeError, Extra, KeyPath, Message, Spelling, jsontext
 
 # How well a message fits a dialect: not at all, as it would fit others too, or only this one.
 NO, MAYBE, SURE = 0, 1, 2
@@ -115,7 +115,8 @@ class Reader:
                 raise DecodeError("an object has a key that is no string", remedy="make its keys strings")
             if value or not jsontext.is_blank(value):
                 value = value if type(value) is str else jsontext.copy(value)
-                extras.append(Extra(self.family, path, value, key in content_keys))
+                is_content = key in content_keys and _could_be_read(path, value)
+                extras.append(Extra(self.family, path, value, is_content))
         return tuple(extras)
 
     def spelling(self, forms: Sequence[str]) -> Spelling | None:
@@ -127,6 +128,11 @@ class Reader:
             forms = rest.forms + forms
             leftovers = rest.keys + leftovers if leftovers else rest.keys
         return {"extras": self.extras(leftovers) if leftovers else (), "spelling": self.spelling(forms)}
+
+
+def _could_be_read(path: KeyPath, value: Any) -> bool:
+    """Counts and settings share names with content: `audio` tokens, or the `reasoning` effort of a reply."""
+    return isinstance(value, (str, list, dict)) and "response_metadata" not in path
 
 
 def within(error: DecodeError, path: str) -> DecodeError:

@@ -159,7 +159,10 @@ def dumps_finite(value: Any) -> bytes:
 def dumps(value: Any) -> bytes:
     """Compact JSON of any JSON value; NaN and Infinity are written as Python writes them."""
     data = dumps_finite(value)
-    return dumps_finite(copy(value, keep_non_finite, 2 * MAX_DEPTH)) if b"null" in data else data
+    # A NaN that was written as null reads back unequal.
+    if b"null" not in data or loads(data) == value:
+        return data
+    return dumps_finite(copy(value, keep_non_finite, 2 * MAX_DEPTH))
 
 
 def _escape_half_emoji(value: Any) -> str:
