@@ -1,17 +1,14 @@
-"""History operations against langchain-core's, and how their time grows. Every figure is a ratio.
+"""History operations against langchain-core's, and how their time grows. Every figure is a ratio."""
 
-Run with `python -m benchmarks.history`.
-"""
-
-import gc
 import operator
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial, reduce
 from typing import Any
 
 from langchain_core import messages as langchain
 
+from benchmarks.report import Run, table, times
+from benchmarks.timing import in_turns, ratio
 from chatcodec import building, to_langchain
 from chatcodec.dialects.rules import OPENAI
 from chatcodec.history.checks import check
@@ -26,21 +23,8 @@ from chatcodec.model import Message, Removal, ToolCall
 from chatcodec.model.chunks import sum_chunks
 
 
-def seconds(*functions: Callable[[], object], repeats: int = 5) -> list[float]:
-    """The least processor time of each function. They take turns, so that noise hits all alike."""
-    best = [float("inf")] * len(functions)
-    for _ in range(repeats):
-        for number, function in enumerate(functions):
-            gc.collect()
-            start = time.process_time()
-            function()
-            best[number] = min(best[number], time.process_time() - start)
-    return best
-
-
 def speedup(ours: Callable[[], object], theirs: Callable[[], object]) -> float:
-    our_time, their_time = seconds(ours, theirs)
-    return their_time / our_time
+    return ratio(*in_turns(theirs, ours, rounds=3))
 
 
 def agent_history(size: int) -> list[Message]:
@@ -57,7 +41,7 @@ def agent_history(size: int) -> list[Message]:
     return messages
 
 
-def chunk_speedups(count: int = 10_000) -> dict[str, float]:
+def chunk_speedups(count: int) -> dict[str, float]:
     """How many times faster than langchain-core a stream is summed."""
     fields = [{"name": "f", "id": "c", "args": '{"text":"'}] + [
         {"name": None, "id": None, "args": "word "}
@@ -91,7 +75,7 @@ def chunk_speedups(count: int = 10_000) -> dict[str, float]:
     return ratios
 
 
-def selection_speedups(size: int = 10_000) -> dict[str, float]:
+def selection_speedups(size: int) -> dict[str, float]:
     """How many times faster than langchain-core's are trim and filter, which here keep pairs together."""
     ours = agent_history(size)
     theirs = to_langchain(ours).messages
@@ -133,45 +117,43 @@ def selection_speedups(size: int = 10_000) -> dict[str, float]:
 
 
 def _operations(size: int) -> dict[str, Callable[[], object]]:
-    history = agent_history(size)
-    broken = [message for index, message in enumerate(history) if index % 7]
+    messages = agent_history(size)
+    broken = [message for index, message in enumerate(messages) if index % 7]
     chunks = [building.chunk("word ") for _ in range(size)]
-    removals = [Removal(id=message.id) for message in history[::2]]
+    removals = [Removal(id=message.id) for message in messages[::2]]
     repeating = [building.user("go on"), building.assistant("ok")] * (size // 2)
     return {
-        "trim": partial(trim, history, size // 2, lambda message: 1),
-        "filter_messages": partial(filter_messages, history, exclude_roles="tool"),
+        "trim": partial(trim, messages, size // 2, lambda message: 1),
+        "filter_messages": partial(filter_messages, messages, exclude_roles="tool"),
         "merge_runs": partial(merge_runs, [building.user("word")] * size),
         "merge_chunks": partial(merge_chunks, chunks),
-        "apply_removals": partial(apply_removals, history + removals),
-        "update": partial(update, history, removals),
-        "upgrade": partial(upgrade, history),
-        "transcript": partial(transcript, history),
+        "apply_removals": partial(apply_removals, messages + removals),
+        "update": partial(update, messages, removals),
+        "upgrade": partial(upgrade, messages),
+        "transcript": partial(transcript, messages),
         "check": partial(check, broken, OPENAI),
         "repair": partial(repair, broken, OPENAI),
-        "same_meaning": partial(same_meaning, history, agent_history(size)),
-        "differences": partial(differences, history, broken),
+        "same_meaning": partial(same_meaning, messages, agent_history(size)),
+        "differences": partial(differences, messages, broken),
         "differences, no message unique": partial(
             differences, repeating, [message for index, message in enumerate(repeating) if index % 7]
         ),
     }
 
 
-def growth(small: int = 10_000, large: int = 100_000) -> dict[str, float]:
-    """Time per message in a large history over that in a small one: 1 is linear, and 10 quadratic."""
-    ratios = {}
-    large_operations = _operations(large)
-    for name, operation in _operations(small).items():
-        (small_time,), (large_time,) = (
-            seconds(operation, repeats=2),
-            seconds(large_operations[name], repeats=1),
-        )
-        ratios[name] = (large_time / large) / (small_time / small)
-    return ratios
+def growth(size: int) -> dict[str, float]:
+    """Time for a history of that size over that for a tenth of it."""
+    small, large = _operations(size // 10), _operations(size)
+    return {name: ratio(*in_turns(large[name], small[name], rounds=3)) for name in small}
 
 
-if __name__ == "__main__":
-    for measure in (chunk_speedups, selection_speedups, growth):
-        print(measure.__doc__)
-        for case, ratio in measure().items():
-            print(f"  {ratio:7.1f}×  {case}")
+def history(run: Run) -> Iterator[str]:
+    """Operations on histories in memory, on one core."""
+    size, large = run.size(10_000), run.size(30_000)
+    tables = {
+        ("summing a stream", "speed over langchain-core"): chunk_speedups(size),
+        (f"{size:,} messages", "speed over langchain-core"): selection_speedups(size),
+        (f"{large // 10:,} → {large:,} messages", "time (linear is 10×)"): growth(large),
+    }
+    for header, ratios in tables.items():
+        yield table(header, ([name, times(found)] for name, found in ratios.items()))

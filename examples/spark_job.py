@@ -1,7 +1,7 @@
 """Convert conversations from JSON Lines or Parquet to Parquet, on Spark.
 
 spark-submit examples/spark_job.py chats.jsonl converted --to openai
-spark-submit examples/spark_job.py message_store converted --to openai --column message --key session_id --order id
+spark-submit examples/spark_job.py rows converted --to openai --column message --key session_id --order id
 """
 
 import argparse

@@ -8,6 +8,7 @@ import pyarrow as pa
 from msgspec.structs import astuple
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
+from pyspark.sql.pandas.functions import arrow_udf
 from pyspark.sql.pandas.types import to_arrow_type
 from pyspark.sql.types import (
     ArrayType,
@@ -66,8 +67,10 @@ def convert(
         outcomes = [_outcome(cell, converter) for cell in batch.to_pylist()]
         return pa.array(outcomes, to_arrow_type(_OUTCOME))
 
+    # PySpark's stubs ask for a `functionType`, against which PySpark itself warns.
+    function = arrow_udf(chatcodec_convert, _OUTCOME)  # type: ignore[call-overload]
     # Spark would otherwise convert every row a second time for a filter on the outcome.
-    function = sql.arrow_udf(chatcodec_convert, _OUTCOME).asNondeterministic()
+    function = function.asNondeterministic()
     converted = frame.withColumn("_chatcodec", function(_as_bytes(frame, column)))
     return converted.select("*", "_chatcodec.*").drop("_chatcodec")
 

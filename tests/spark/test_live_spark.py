@@ -169,6 +169,20 @@ def test_the_job_converts_json_lines_and_keeps_what_failed(spark, job, tmp_path,
     }
 
 
+def test_the_benchmarks_contenders_do_the_same_job(spark, tmp_path):
+    from benchmarks.kinds import write_lines
+    from benchmarks.spark import contenders
+
+    write_lines(tmp_path / "chats.jsonl", seed=1, count=5)
+    frames = contenders(spark.read.text(str(tmp_path / "chats.jsonl")))
+    ours, *others = (
+        [chatcodec.decode(row.output) for row in frames[name].collect()] for name in reversed(frames)
+    )
+    assert len(ours) == 5
+    for theirs in others:
+        assert all(chatcodec.same_meaning(*pair) for pair in zip(ours, theirs, strict=True))
+
+
 def test_the_job_converts_parquet_of_either_shape(spark, job, tmp_path):
     rows = [(2, "ida", said("second")), (1, "ida", said("first"))]
     spark.createDataFrame(rows, "id long, session_id string, message string").write.parquet(f"{tmp_path}/in")
