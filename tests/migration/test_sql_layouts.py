@@ -12,7 +12,8 @@ from chatcodec.stores.address import parse_address
 from chatcodec.stores.base import StoreError
 from chatcodec.stores.opening import open_source, open_target
 from chatcodec.stores.registry import layouts_of, load_layout
-from chatcodec.stores.sql import row_index
+from chatcodec.stores.sql import reader, row_index
+from chatcodec.stores.sql import store as table_store
 from tests.support.databases import counts, java_turns, stored, texts, turns
 
 UUID = "11111111-2222-4333-8444-555555555555"
@@ -235,6 +236,26 @@ def test_keys_that_are_integers_are_found_on_both_sides(source, target, column, 
     target.add_rows({7: turns("u1")})
     assert counts(migrate(target, source, "langchain-py")) == (1, 0, 0)
     assert counts(migrate(source, target, "langchain-py")) == (0, 1, 0)
+
+
+def test_a_batch_of_large_conversations_is_read_in_parts(db, monkeypatch):
+    def fetch(*arguments):
+        records = real(*arguments)
+        sizes.append(sum(len(record.data) for record in records))
+        return records
+
+    real, sizes = reader.Reader.fetch, []
+    monkeypatch.setattr(reader.Reader, "fetch", fetch)
+    monkeypatch.setattr(table_store, "_MOST_BYTES", 2000)
+    db.add_rows({f"s{n}": turns("u" * (700 if n > 20 else 1)) for n in range(40)})
+    with open_source(db) as opened:
+        assert texts({record.id: json.loads(record.data) for record in opened.scan()}) == texts(db.rows())
+    assert max(sizes) < 2100
+
+
+def test_a_dry_run_knows_that_the_targets_folder_is_missing(source, tmp_path):
+    with pytest.raises(StoreError, match="folder is missing"):
+        migrate(source.add_rows({"s": turns("u1")}), tmp_path / "no" / "new.db", "openai", dry_run=True)
 
 
 def test_a_conversation_that_is_rewritten_during_the_run_is_read_whole(source):

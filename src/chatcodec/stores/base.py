@@ -1,7 +1,7 @@
 """What a migration needs from a store, and what a backend provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -116,10 +116,15 @@ class Store(ABC):
         """Like `fetch`, for any number of ids."""
         waiting, count = iter(ids), 1
         while batch := list(islice(waiting, count)):
-            records = self.fetch(batch)
-            size = sum([len(record.data) for record in records])
+            size = 0
+            for record in self.fetch_in_parts(batch):
+                size += len(record.data)
+                yield record
             count = max(1, min(2 * count, _BATCH_IDS, len(batch) * _BATCH_BYTES // (size + 1)))
-            yield from records
+
+    def fetch_in_parts(self, ids: Sequence[str]) -> Iterable[Record]:
+        """For a store that can tell when a batch is far larger than the ones before it."""
+        return self.fetch(ids)
 
     def count(self) -> int | None:
         """How many conversations `scan` will give, or None if finding out costs a pass of its own."""

@@ -162,15 +162,14 @@ class Database:
         return words
 
 
-def plain_rows(result: sa.CursorResult[Any]) -> Sequence[Any]:
-    """The driver's own tuples, which cost half of what SQLAlchemy's rows do."""
+def plain_rows(result: sa.CursorResult[Any], count: int) -> Sequence[Any]:
+    """The next rows as the driver's own tuples, which cost half of what SQLAlchemy's rows do."""
     cursor: Any = result.cursor
-    with result:
-        try:
-            rows: Sequence[Any] = cursor.fetchall()
-        except sqlite3.Error as error:
-            # Only SQLite still reads at this point.
-            raise sa.exc.DatabaseError(None, None, error) from None
+    try:
+        rows: Sequence[Any] = cursor.fetchmany(count)
+    except sqlite3.Error as error:
+        # Only SQLite still reads at this point.
+        raise sa.exc.DatabaseError(None, None, error) from None
     return rows
 
 

@@ -1,6 +1,7 @@
 """Rows into records."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,8 +15,14 @@ from chatcodec.stores.sql.row_index import RowIndex
 from chatcodec.stores.sql.schema import column_named, has_index
 
 _SAMPLE_ROWS = 20
+_ROWS_AT_ONCE = 32
+_PAYLOAD = itemgetter(2)
 _INTEGER_IDS = Limits(integer_ids=True)
 _TIME_TYPES = (sa.DateTime, sa.Date)
+
+
+class TooLarge(Exception):
+    """The rows asked for hold more bytes than the caller would take at once."""
 
 
 def untyped(table: sa.Table) -> sa.TableClause:
@@ -62,6 +69,8 @@ class Reader:
             *(self._table.c[column.name].label(None) for column in [*roles, *self._order]),
             *(self._table.c[column.name].is_not(None) for column in others),
         ).select_from(self._table)
+        measure = sa.func.pg_column_size if database.kind == "postgresql" else sa.func.length
+        self._size = measure(self._table.c[payload.name])
         self._sorting = [*(self._table.c[column.name] for column in self._order), self._name]
         # An id is the hex of a key that is bytes.
         self._binary_keys: dict[str, bytes] = {}
@@ -70,7 +79,9 @@ class Reader:
         column = self._table.c[payload.name]
         if self._database.kind == "postgresql" and not isinstance(payload.type, sa.LargeBinary):
             return sa.cast(column, sa.Text)
-        if self._database.kind == "sqlite" and self._database.is_utf8:
+        if self._database.kind == "sqlite" and not self._database.is_utf8:
+            return sa.cast(column, sa.Text)
+        if self._database.kind == "sqlite":
             # As bytes: it saves decoding, and text that is no UTF-8 fails only its own conversation.
             return sa.type_coerce(sa.cast(column, sa.LargeBinary), sa.types.NullType())
         return column
@@ -93,7 +104,9 @@ class Reader:
         self._binary_keys = {_id(key): key for key in keys if type(key) is bytes}
         return list(dict.fromkeys([key if key is None else _id(key) for key in keys]))
 
-    def fetch(self, connection: sa.Connection, ids: Sequence[str]) -> list[Record]:
+    def fetch(
+        self, connection: sa.Connection, ids: Sequence[str], most_bytes: int | None = None
+    ) -> list[Record]:
         """The database's own comparison decides, so a record's id may differ in case from all of `ids`."""
         if self._index is None:
             chosen: sa.ColumnElement[bool] = self._key.in_(sa.bindparam("values", expanding=True))
@@ -103,7 +116,21 @@ class Reader:
                 pass
             chosen, values = self._index.rows_of(ids)
         query = self._select.where(chosen).order_by(*self._sorting)
-        return self._records(plain_rows(connection.execute(query, {"values": values})), ids)
+        if most_bytes and self._database.kind != "sqlite":
+            # A server's driver takes in the whole answer at once, so ask for its size first.
+            total = sa.select(sa.func.sum(self._size)).where(chosen)
+            if (connection.scalar(total, {"values": values}) or 0) > most_bytes:
+                raise TooLarge
+        rows: list[Any] = []
+        size = 0
+        with connection.execute(query, {"values": values}) as result:
+            while some := plain_rows(result, _ROWS_AT_ONCE):
+                rows += some
+                if most_bytes and self._database.kind == "sqlite":
+                    size += sum(map(len, filter(None, map(_PAYLOAD, some))))
+                    if size > most_bytes:
+                        raise TooLarge
+        return self._records(rows, ids)
 
     def _spellings(self, name: str) -> list[Any]:
         if name in self._binary_keys:

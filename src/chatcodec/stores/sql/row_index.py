@@ -48,7 +48,8 @@ class RowIndex:
         """Read one page of rows that are not settled yet. True if there may be more."""
         after = self._last_settled
         page = self._page if after is None else self._page.where(self._number > after)
-        rows = plain_rows(connection.execute(page))
+        with connection.execute(page) as result:
+            rows = plain_rows(result, _PAGE)
         self._newest = rows[-_UNSETTLED:]
         settled = self._settled
         for key, number in rows[:-_UNSETTLED]:

@@ -1,7 +1,9 @@
 """One table as a store."""
 
+import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 
 import sqlalchemy as sa
 from msgspec.structs import replace
@@ -10,9 +12,11 @@ from chatcodec.stores.base import CHANGED, Record, Store, StoreError, Write
 from chatcodec.stores.layout import Limits
 from chatcodec.stores.sql.engine import Database, Overtaken, RefusedValues
 from chatcodec.stores.sql.layout import SqlLayout
-from chatcodec.stores.sql.reader import Reader
+from chatcodec.stores.sql.reader import Reader, TooLarge
 from chatcodec.stores.sql.schema import limits_of
 from chatcodec.stores.sql.writer import Writer
+
+_MOST_BYTES = 12 * 2**20
 
 
 class TableStore(Store):
@@ -69,14 +73,33 @@ class TableStore(Store):
         return iter(self._reader.sample() if self._exists else ())
 
     def fetch(self, ids: Sequence[str]) -> list[Record]:
+        return self._fetch(ids, None)
+
+    def fetch_in_parts(self, ids: Sequence[str]) -> Iterator[Record]:
+        try:
+            records = self._fetch(ids, _MOST_BYTES if len(ids) > 1 else None)
+        except TooLarge:
+            records = None
+        if records is None:
+            yield from self.fetch_in_parts(ids[: len(ids) // 2])
+            yield from self.fetch_in_parts(ids[len(ids) // 2 :])
+        else:
+            yield from records
+
+    def _fetch(self, ids: Sequence[str], most_bytes: int | None) -> list[Record]:
         if not self._exists:
             return []
         # An id that the column's type could not hold would fail the whole query.
         ids = [name for name in ids if not self._key_type.id_fault(name)]
         with self._database.reading() as connection:
-            return self._reader.fetch(connection, ids)
+            return self._reader.fetch(connection, ids, most_bytes)
 
     def check_target(self) -> None:
+        if self._database.kind == "sqlite":
+            path = Path(self._database.address.location).resolve()
+            # SQLite keeps its journal beside the file.
+            if not all(os.access(place, os.W_OK) for place in [path.parent, *[path] * path.exists()]):
+                raise StoreError(f"{self._database.address}: it is read-only, or its folder is missing")
         if names := self._writer.unfillable:
             raise StoreError(
                 f"{self.label} needs values for {', '.join(names)}, which a conversation does not have; "
