@@ -15,6 +15,8 @@ from chatcodec.dialects.base import Dialect, Target
 from chatcodec.dialects.registry import BUILT_IN, lookup
 from chatcodec.dialects.report import CONTENT_CODES, Note, losses_of
 from chatcodec.dialects.writer import Writer
+from chatcodec.edits import Edits
+from chatcodec.history.findings import Change
 from chatcodec.model import LOSS_CODES, Conversation, Loss, LossError, Message, UsageError
 
 # JSON text, or the same as lists and dicts.
@@ -28,11 +30,16 @@ PROVIDERS = ("anthropic", "bedrock", "google", "openai")
 class Result:
     """What was written, and what did not reach it as it was."""
 
-    def __init__(self, writer: Writer, document: Any, conversation_id: str | None) -> None:
+    def __init__(
+        self, writer: Writer, document: Any, conversation: Conversation, changes: Sequence[Change]
+    ) -> None:
         self._writer = writer
         self._reading: reading.Reading | None = None
         self.data: bytes = writer.dump(document)
-        self.id = conversation_id
+        # What the writer was given, and what `edits` did to arrive at that.
+        self.conversation = conversation
+        self.changes = changes
+        self.id = conversation.id
 
     @cached_property
     def value(self) -> Any:
@@ -114,15 +121,16 @@ def convert(
     signatures_from: str | None = None,
     record: bool = False,
     edit: Callable[[Conversation], Conversation] | None = None,
+    edits: Edits | None = None,
 ) -> Result:
-    """`decode`, then `edit` if given, then `encode`; but quicker, as it skips spelling that is of no use."""
+    """`decode`, your own `edit`, the `edits`, then `encode`; but quicker, as it skips spelling of no use."""
     target = lookup(to)
     spell_for = target.variant is None and (target.dialect.family == "canonical" or target.dialect)
     done = reading.read(data, _dialect(source), spell_for)
     conversation = edit(done.conversation) if edit else done.conversation
     if record and conversation.id is None and done.bare and done.reader.spells == target.dialect.name:
         record = False
-    result = _write(conversation, target, allow, signatures_from, record)
+    result = _write(conversation, target, allow, signatures_from, record, edits)
     result._reading = done
     return result
 
@@ -160,26 +168,48 @@ def _allowed(allow: Allow) -> frozenset[str]:
 
 
 def _write(
-    conversation: Conversation, target: Target, allow: Allow, signatures_from: str | None, record: bool
+    conversation: Conversation,
+    target: Target,
+    allow: Allow,
+    signatures_from: str | None,
+    record: bool,
+    edits: Edits | None = None,
 ) -> Result:
     _check_provider(signatures_from)
     forbidden = CONTENT_CODES - _allowed(allow) if allow else CONTENT_CODES
-    writer = target.dialect.writer(target, signatures_from)
-    document = writer.write(conversation, record)
+    result = _attempt(conversation, target, signatures_from, record, edits)
+    writer = result._writer
     if forbidden and not forbidden.isdisjoint(map(itemgetter(0), writer.notes)):
         refused = [note for note in writer.notes if note[0] in forbidden]
-        raise _refusal(conversation, target, refused, signatures_from)
-    return Result(writer, document, conversation.id)
+        raise _refusal(conversation, target, refused, signatures_from, edits)
+    return result
+
+
+def _attempt(
+    conversation: Conversation, target: Target, signatures_from: str | None, record: bool, edits: Edits | None
+) -> Result:
+    """The result, whatever it loses."""
+    writer = target.dialect.writer(target, signatures_from)
+    if not edits:
+        return Result(writer, writer.write(conversation, record), conversation, ())
+    edited = edits.apply(conversation, target)
+    document = writer.write(edited.conversation, record)
+    writer.notes = edited.with_notes(writer.notes)
+    return Result(writer, document, edited.conversation, edited.changes)
 
 
 def _refusal(
-    conversation: Conversation, target: Target, refused: list[Note], signatures_from: str | None
+    conversation: Conversation,
+    target: Target,
+    refused: list[Note],
+    signatures_from: str | None,
+    edits: Edits | None,
 ) -> LossError:
     losses = losses_of(refused)
     first = losses[0]
     codes = list(dict.fromkeys(loss.code for loss in losses))
     more = f" (and {len(losses) - 1} more)" if len(losses) > 1 else ""
-    keeper = _keeper(conversation, target, set(codes), signatures_from)
+    keeper = _keeper(conversation, target, set(codes), signatures_from, edits)
     allow = " ".join(f"--allow {code}" for code in codes)
     text = f"{first.path}: content would be lost in {target.name}: {first.detail}{more}"
     unnamed = not signatures_from and _lacks_signer(conversation, target)
@@ -194,7 +224,13 @@ def _lacks_signer(conversation: Conversation, target: Target) -> bool:
     return bool(target.rules.signatures_from) and any(each.provider is None for each in signatures)
 
 
-def _keeper(conversation: Conversation, target: Target, codes: set[str], signatures_from: str | None) -> str:
+def _keeper(
+    conversation: Conversation,
+    target: Target,
+    codes: set[str],
+    signatures_from: str | None,
+    edits: Edits | None,
+) -> str:
     """A target that suffers none of these losses, found by trying the nearest first."""
     dialects = [each for each in BUILT_IN if each.family != "canonical"]
     dialects.sort(
@@ -206,8 +242,7 @@ def _keeper(conversation: Conversation, target: Target, codes: set[str], signatu
     )
     for dialect in dialects:
         for name in (dialect.name, *(f"{dialect.name}@{variant}" for variant in dialect.variants)):
-            writer = dialect.writer(lookup(name), signatures_from)
-            writer.write(replace(conversation, id=None))
-            if not any(note[0] in codes for note in writer.notes):
+            trial = _attempt(replace(conversation, id=None), lookup(name), signatures_from, False, edits)
+            if codes.isdisjoint(trial.loss_codes):
                 return name
     return "canonical"

@@ -1,16 +1,39 @@
 """The edits that `convert` and `migrate` can make between reading and writing."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from msgspec import Struct
 
-from chatcodec.checking import rules_of
-from chatcodec.history.draft import Draft
+from chatcodec.dialects.base import Target
+from chatcodec.dialects.report import Note
+from chatcodec.history.draft import AT_RISK, Draft
 from chatcodec.history.findings import Change
 from chatcodec.history.pairing import with_call_ids
 from chatcodec.history.removals import surviving
 from chatcodec.history.repairs import repair_draft
 from chatcodec.history.selecting import latest
 from chatcodec.history.upgrading import without_old_spellings
-from chatcodec.model import Conversation, Removal
+from chatcodec.model import Conversation, Message, Removal
+
+# Any client would have made these changes before it sent the history, so they void no signature.
+_AS_IT_WAS_SENT = frozenset({"removal-applied", "message-removed", "chunks-merged", AT_RISK})
+
+
+class Edited(NamedTuple):
+    conversation: Conversation
+    changes: list[Change]
+    # For each message, the index of the source message that it came from or was added for.
+    origins: list[int]
+    # The content that went although the caller did not ask for that in so many words.
+    notes: list[Note]
+
+    def with_notes(self, written: Sequence[Note]) -> list[Note]:
+        """These losses and the writer's, all at their places in the source."""
+        return self.notes + [
+            (code, index if index is None else self.origins[index], place, extra)
+            for code, index, place, extra in written
+        ]
 
 
 class Edits(Struct, frozen=True, kw_only=True):
@@ -22,25 +45,20 @@ class Edits(Struct, frozen=True, kw_only=True):
     upgrade: bool = False
     # Last, so that its output is what passes `check`. It may add to the messages that `keep_last` left.
     repair: bool = False
-    # The dialect whose rules `repair` follows.
-    target: str | None = None
 
     def __bool__(self) -> bool:
-        return self != Edits(target=self.target)
+        return self != Edits()
 
-    def __call__(self, conversation: Conversation) -> Conversation:
-        return self.apply(conversation)[0]
-
-    def apply(self, conversation: Conversation) -> tuple[Conversation, list[Change]]:
-        """The edited conversation and every change, each at the index its message had in the source."""
+    def apply(self, conversation: Conversation, target: Target) -> Edited:
         draft = Draft(conversation)
         if self.apply_removals:
-            for index in draft.keep(surviving(draft.messages)):
-                if type(draft.messages[index]) is Removal:
-                    draft.note("removal-applied", index, "applied the removal")
-                else:
-                    draft.note("message-removed", index, "a later removal named this message", lossy=True)
-            draft.commit()
+            _apply_removals(draft)
+        elif self.repair or self.keep_last is not None:
+            # The writer would apply them last, and so undo a repair or empty the window.
+            if pending := _unheld_removals(draft.messages, target):
+                for index in pending:
+                    draft.lose("removal", index)
+                _apply_removals(draft)
         if self.merge_chunks:
             draft.merge_chunks("chunks-merged")
             draft.commit()
@@ -54,6 +72,30 @@ class Edits(Struct, frozen=True, kw_only=True):
                     draft.messages[index] = message
                     draft.note("id-added", index, "gave a legacy call or result an id")
         if self.repair:
-            repair_draft(draft, rules_of(self.target))
+            repair_draft(draft, target.rules)
         edited, changes = draft.finish()
-        return without_old_spellings(edited) if self.upgrade else edited, changes
+        notes: list[Note] = [(code, index, "", None) for code, index in draft.losses]
+        if target.rules.signatures_from == "anthropic" and {each.code for each in changes} - _AS_IT_WAS_SENT:
+            notes += [
+                ("signature-context", each.message, "", None) for each in changes if each.code == AT_RISK
+            ]
+        return Edited(
+            without_old_spellings(edited) if self.upgrade else edited, changes, draft.origins, notes
+        )
+
+
+def _unheld_removals(messages: Sequence[Message], target: Target) -> list[int]:
+    pending = [index for index, message in enumerate(messages) if type(message) is Removal]
+    if not pending or "removal" in target.abilities.holds:
+        return []
+    writer = target.dialect.writer(target)
+    return [] if all(writer.is_own(messages[index]) for index in pending) else pending
+
+
+def _apply_removals(draft: Draft) -> None:
+    for index in draft.keep(surviving(draft.messages)):
+        if type(draft.messages[index]) is Removal:
+            draft.note("removal-applied", index, "applied the removal")
+        else:
+            draft.note("message-removed", index, "a later removal named this message", lossy=True)
+    draft.commit()

@@ -15,6 +15,8 @@ CASES = load_cases()
 VALID = [case for case in CASES if case.error is None]
 # A migration reports these about a store; no JSON document can cause them.
 STORE_CODES = {"timestamp", "store-field", "value-as-text", "expiry"}
+# Only a repair causes these, and a fixture asks for none.
+REPAIR_CODES = {"over-limit"}
 
 
 @pytest.mark.parametrize("case", [*CASES, *example_cases()], ids=lambda case: case.name)
@@ -35,7 +37,7 @@ def test_each_loss_code_is_produced_by_a_case():
     produced = {
         line.split()[0] for case in VALID for output in case.outputs.values() for line in output.losses
     }
-    assert produced == LOSS_CODES.keys() - STORE_CODES
+    assert produced == LOSS_CODES.keys() - STORE_CODES - REPAIR_CODES
 
 
 def test_each_kind_of_message_and_part_is_read_by_a_case():

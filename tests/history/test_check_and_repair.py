@@ -1,12 +1,13 @@
 import pytest
 
+import chatcodec
 from chatcodec.building import assistant, chunk, system, user
-from chatcodec.dialects.rules import LANGCHAIN4J, OPENAI, OPENAI_FINETUNE
+from chatcodec.dialects.rules import ANTHROPIC, GEMINI, LANGCHAIN4J, OPENAI, OPENAI_FINETUNE
 from chatcodec.history.checks import check
 from chatcodec.history.findings import REMEDIES
 from chatcodec.history.repairs import NO_RESULT, repair
 from chatcodec.history.rules import Rules, Shape
-from chatcodec.model import Conversation, Image, Reasoning, Signature, Tool, ToolResult
+from chatcodec.model import Conversation, Image, Patch, Reasoning, Signature, Spelling, Tool, ToolResult
 from tests.support.histories import call, result
 
 PICTURE = Image(url="https://example.com/a.png")
@@ -63,7 +64,17 @@ CASES = {
         [assistant(Reasoning("hm"))],
     ),
     "blank-text": (LANGCHAIN4J, [user(" \0")], [user("(empty)")]),
-    "empty-message": (OPENAI, [user("a"), assistant()], [user("a")]),
+    "empty-message": (GEMINI, [user("a"), assistant()], [user("a")]),
+    "empty-field": (
+        OPENAI,
+        [assistant(spelling=Spelling("openai", patches=(Patch(("content",)),)))],
+        [assistant(spelling=Spelling("openai"))],
+    ),
+    "half-emoji": (
+        ANTHROPIC,
+        exchange(arguments=r'{"a":"\ud83d\ude00 \\ud83d \uD83D"}'),
+        exchange(arguments=r'{"a":"\ud83d\ude00 \\ud83d ' + '\ufffd"}'),
+    ),
     "misplaced-media": (
         OPENAI,
         [assistant(call("c"), call("d")), ToolResult((PICTURE,), call_id="c"), result("d")],
@@ -126,6 +137,36 @@ def test_a_last_unanswered_call_is_right_in_fine_tuning_data():
     history = [user("a"), assistant(call("c"))]
     assert check(history, OPENAI_FINETUNE) == []
     assert len(check(history, OPENAI)) == len(check([*history, user("b")], OPENAI_FINETUNE)) == 1
+
+
+@pytest.mark.parametrize(
+    ("message", "is_rejected"),
+    [
+        ({"role": "system", "content": ""}, False),
+        ({"role": "assistant", "content": ""}, False),
+        ({"role": "assistant", "content": None, "audio": {"id": "a"}}, False),
+        ({"role": "assistant", "content": None, "refusal": "no"}, False),
+        ({"role": "assistant", "content": None}, True),
+        ({"role": "assistant"}, True),
+        ({"role": "user", "content": []}, True),
+        ({"role": "assistant", "content": "a", "tool_calls": []}, True),
+    ],
+)
+def test_openai_takes_empty_text_but_no_null_and_no_empty_list(message, is_rejected):
+    history = chatcodec.decode([message], "openai")
+    assert [finding.code for finding in check(history, OPENAI)] == ["empty-field"] * is_rejected
+    mended = {"role": message["role"], "content": message.get("content") or ""} if is_rejected else message
+    assert chatcodec.encode(repair(history, OPENAI).conversation, "openai").value == [mended]
+
+
+def test_each_target_has_its_own_idea_of_blank():
+    history = [user("\0"), user("\N{NO-BREAK SPACE}")]
+    assert [finding.message for finding in check(history, LANGCHAIN4J)] == [0]
+    assert [finding.message for finding in check(history, ANTHROPIC)] == [1]
+
+
+def test_half_an_emoji_in_text_is_replaced():
+    assert list(repair([user("go \ud83d")], ANTHROPIC).conversation) == [user("go \ufffd")]
 
 
 def test_a_reused_id_does_not_tie_an_orphan_to_a_distant_call():

@@ -4,7 +4,7 @@ import pickle
 import pytest
 
 import chatcodec
-from chatcodec import Edits, assistant, chunk, system, user
+from chatcodec import Edits, LossError, assistant, chunk, system, user
 from chatcodec.model import Conversation, Reasoning, Removal, Signature
 from tests.support.cli import run
 from tests.support.histories import call, result, texts
@@ -22,20 +22,25 @@ def converted(messages, to, *flags):
     return json.loads(done.stdout)
 
 
+def convert(history, to, edits, allow=()):
+    return chatcodec.convert(chatcodec.encode(history, "canonical").data, to, allow=allow, edits=edits)
+
+
 def stored(kind, content, id=None):
     return {"type": kind, "data": {"content": content, "id": id}}
 
 
 def test_edits_are_picklable_and_false_when_there_are_none():
-    edits = Edits(keep_last=0, target="openai")
+    edits = Edits(keep_last=0)
     assert pickle.loads(pickle.dumps(edits)) == edits
-    assert (bool(edits), bool(Edits(target="openai"))) == (True, False)
+    assert (bool(edits), bool(Edits())) == (True, False)
 
 
 def test_every_change_names_its_place_in_the_source():
     history = [system("a"), user("b", id="1"), Removal(id="1"), user("c"), chunk("d"), chunk(call(None))]
     edits = Edits(apply_removals=True, merge_chunks=True, keep_last=2, upgrade=True, repair=True)
-    edited, changes = edits.apply(Conversation(tuple(history), "s1"))
+    done = convert(Conversation(tuple(history), "s1"), "canonical", edits)
+    edited, changes = done.conversation, done.changes
     assert [(change.message, change.code) for change in changes] == [
         (1, "message-removed"),
         (2, "removal-applied"),
@@ -49,14 +54,72 @@ def test_every_change_names_its_place_in_the_source():
 
 def test_trimming_puts_later_signatures_at_risk():
     signed = assistant(Reasoning("hm", signature=Signature("s", "anthropic")), "b")
-    _, changes = Edits(keep_last=2).apply(Conversation((user("old"), user("a"), signed)))
+    history = [user("old"), user("a"), signed]
+    changes = convert(history, "langchain-py", Edits(keep_last=2)).changes
     assert [change.code for change in changes] == ["trimmed", "signatures-at-risk"]
+    with pytest.raises(LossError, match=r"messages\[2\].*--allow signature-context"):
+        convert(history, "anthropic", Edits(keep_last=2))
+
+
+@pytest.mark.parametrize(
+    ("message", "to", "code"),
+    [
+        (assistant(Reasoning("hm"), "a"), "anthropic", "reasoning"),
+        (assistant(Reasoning("hm", signature=Signature("s", "anthropic")), "a"), "gemini", "signature"),
+        (result("c", "x" * 10_485_761), "openai-responses", "over-limit"),
+        (Removal(id="1"), "openai", "removal"),
+    ],
+    ids=["reasoning", "signature", "over-limit", "removal"],
+)
+def test_a_repair_loses_content_only_if_that_is_allowed(message, to, code):
+    history = [user("a"), message]
+    with pytest.raises(LossError, match=f"--allow {code}$") as refusal:
+        convert(history, to, Edits(repair=True))
+    assert f" {to} keeps it" not in str(refusal.value)
+    losses = convert(history, to, Edits(repair=True), code).losses
+    assert [(loss.code, loss.message) for loss in losses if loss.kind == "content"] == [(code, 1)]
+
+
+def test_both_commands_refuse_a_repair_that_loses_content(tmp_path):
+    source, target = tmp_path / "a.jsonl", tmp_path / "b.jsonl"
+    history = Conversation((user("a"), assistant(Reasoning("hm"), "b")), "s1")
+    source.write_bytes(chatcodec.encode(history, "langchain-py", record=True).data + b"\n")
+    for command in (["convert", source], ["migrate", source, target]):
+        flags = [*command, "--to", "anthropic", "--repair"]
+        assert (run(*flags).status, run(*flags, "--allow", "reasoning").status) == (3, 0)
+
+
+def test_a_loss_after_an_edit_names_its_place_in_the_source():
+    history = [user("a"), user("b"), assistant("c", id="1")]
+    (loss,) = convert(history, "openai", Edits(keep_last=1)).losses
+    assert (loss.message, loss.path) == (2, "$.messages[2].id")
+
+
+def test_removals_that_the_target_cannot_hold_come_before_a_repair_and_a_trim():
+    history = [user("a"), assistant(call("c")), result("c", id="1"), Removal(id="1")]
+    assert (
+        chatcodec.check(chatcodec.decode(convert(history, "openai", Edits(repair=True), "removal").data))
+        == []
+    )
+    assert convert(history, "langchain-py", Edits(repair=True)).changes == []
+    history = [user("a"), user("b", id="1"), Removal(id="1")]
+    assert texts(convert(history, "openai", Edits(keep_last=1), "removal").conversation) == ["a"]
+
+
+@pytest.mark.parametrize("to", ["openai-functions", "langchain-functions"])
+def test_a_legacy_history_is_still_sound_when_its_repair_is_read_again(to):
+    stray = chatcodec.convert([*LEGACY, {"role": "function", "name": "sub", "content": "1"}], to).value
+    if to == "langchain-functions":
+        stray[1]["data"].pop("name")
+    apart = chatcodec.encode([assistant(call("c"), call("d")), user("a"), result("c"), result("d")], "openai")
+    for messages in (stray, apart.value):
+        assert chatcodec.check(chatcodec.decode(converted(messages, to, "--repair")), to) == []
 
 
 def test_repair_follows_the_rules_of_the_target():
     history = Conversation((assistant(call("c")), user("wait"), result("c")))
-    assert Edits(repair=True)(history) == history
-    assert texts(Edits(repair=True, target="openai")(history)) == ["", "ok", "wait"]
+    assert convert(history, "langchain-py", Edits(repair=True)).conversation == history
+    assert texts(convert(history, "openai", Edits(repair=True)).conversation) == ["", "ok", "wait"]
 
 
 def test_upgrade_works_within_one_dialect():
@@ -92,6 +155,13 @@ def test_upgrade_gives_old_langchain4j_messages_todays_shape():
     ]
     question, reply = converted(old, "langchain4j", "--upgrade")
     assert (question.keys(), reply.keys()) == ({"type", "contents"}, {"type", "toolExecutionRequests"})
+
+
+def test_upgrade_writes_langchain_media_in_the_forms_that_every_release_reads():
+    image = {"type": "image", "source_type": "url", "url": "https://example.com/a.png"}
+    audio = {"type": "audio", "source_type": "base64", "data": "QQ==", "mime_type": "audio/wav"}
+    (message,) = converted([stored("human", [image, audio])], "langchain-py", "--upgrade")
+    assert message["data"]["content"] == [{"type": "image_url", "image_url": {"url": image["url"]}}, audio]
 
 
 def test_upgrade_gives_an_old_langchain_message_todays_shape():

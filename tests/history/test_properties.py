@@ -4,6 +4,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import chatcodec
+from chatcodec.dialects.registry import BUILT_IN
 from chatcodec.dialects.rules import OPENAI
 from chatcodec.history.alignment import align
 from chatcodec.history.checks import check
@@ -116,11 +117,11 @@ def test_an_alignment_holds_every_item_once_and_in_order(left, right):
 
 
 @examples
-@given(broken_histories, st.sampled_from(["openai", "openai@finetune", "langchain4j", "langchain-py"]))
-def test_a_repaired_history_still_passes_once_it_is_written(history, target):
-    # Writing applies pending removals, which may part a pair again.
-    repaired, _ = chatcodec.repair(chatcodec.apply_removals(history), target)
-    written = chatcodec.encode(repaired, target, "all").data
-    codes = {finding.code for finding in chatcodec.check(chatcodec.decode(written, target), target)}
-    # A message is left empty when the caller allows all that it held to be lost.
-    assert codes <= {"empty-message"}
+@given(broken_histories)
+def test_a_repaired_history_still_passes_once_it_is_written(history):
+    source = chatcodec.encode(history, "canonical").data
+    for target in [*(dialect.name for dialect in BUILT_IN), "openai@finetune"]:
+        written = chatcodec.convert(source, target, allow="all", edits=chatcodec.Edits(repair=True))
+        # An allowed loss comes after the repair, and this one parts a pair by its very meaning.
+        if "call-pairing" not in written.loss_codes:
+            assert chatcodec.check(chatcodec.decode(written.data, target), target) == [], target

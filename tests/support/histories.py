@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 from chatcodec.building import assistant, chunk, custom, system, tool_result, user
-from chatcodec.dialects.rules import LANGCHAIN4J, OPENAI, OPENAI_FINETUNE
+from chatcodec.dialects.rules import ANTHROPIC, GEMINI, LANGCHAIN4J, OPENAI, OPENAI_FINETUNE, OPENAI_RESPONSES
 from chatcodec.history.rules import Rules, Shape
 from chatcodec.model import Image, Reasoning, Removal, Signature, Text, ToolCall, ToolResult
 
@@ -28,7 +28,7 @@ EVERY_RULE = Rules(
     signed_calls=True,
     reasoning_needs_sequel=True,
 )
-RULE_SETS = [Rules(), OPENAI, OPENAI_FINETUNE, LANGCHAIN4J, EVERY_RULE]
+RULE_SETS = [Rules(), OPENAI, OPENAI_FINETUNE, OPENAI_RESPONSES, ANTHROPIC, GEMINI, LANGCHAIN4J, EVERY_RULE]
 
 
 def call(id, name="f", arguments="{}", **fields):

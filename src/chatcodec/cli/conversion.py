@@ -2,22 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
 from chatcodec import codec
+from chatcodec.edits import Edits
 from chatcodec.files import Record
 from chatcodec.model import jsontext
-from chatcodec.model.conversation import Conversation
 from chatcodec.model.errors import DecodeError, LossError
 from chatcodec.model.losses import LOSS_CODES, Loss
-
-if TYPE_CHECKING:
-    from chatcodec.edits import Edits
-    from chatcodec.history.findings import Change
 
 
 class Tally(Struct):
@@ -59,7 +54,7 @@ class Conversion(Struct, frozen=True, kw_only=True):
     source: str | None
     allow: Any
     signatures_from: str | None
-    edits: "Edits | None"
+    edits: Edits | None
     as_lines: bool
     reporting: bool
 
@@ -75,8 +70,6 @@ class Conversion(Struct, frozen=True, kw_only=True):
         return outcome
 
     def _convert(self, record: Record, outcome: Outcome) -> None:
-        changes: list[Change] = []
-        edited = self.edits or record.id is not None
         result = codec.convert(
             record.data,
             self.to,
@@ -84,7 +77,8 @@ class Conversion(Struct, frozen=True, kw_only=True):
             self.allow,
             signatures_from=self.signatures_from,
             record=self.as_lines,
-            edit=partial(self._edit, record, changes) if edited else None,
+            edit=None if record.id is None else record.name,
+            edits=self.edits,
         )
         outcome.output += result.data
         outcome.output += b"\n"
@@ -97,7 +91,7 @@ class Conversion(Struct, frozen=True, kw_only=True):
             tally.advice.update(advice)
         if record.dropped_keys:
             tally.losses["unknown-key"] += len(record.dropped_keys)
-        if changes:
+        if changes := result.changes:
             tally.changes.update(change.code + " (lossy)" * change.lossy for change in changes)
             if not self.as_lines:
                 outcome.changes += map(str, changes)
@@ -105,12 +99,6 @@ class Conversion(Struct, frozen=True, kw_only=True):
             entries = [{"code": change.code, "kind": "change"} | asdict(change) for change in changes]
             entries += map(asdict, [*map(_row_loss, record.dropped_keys), *result.losses])
             self._report(record, result.id, entries, outcome)
-
-    def _edit(self, record: Record, changes: "list[Change]", conversation: Conversation) -> Conversation:
-        conversation = record.name(conversation)
-        if self.edits:
-            conversation, changes[:] = self.edits.apply(conversation)
-        return conversation
 
     def _fail(self, record: Record, error: DecodeError, outcome: Outcome) -> None:
         outcome.tally.failed += 1

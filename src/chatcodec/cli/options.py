@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from chatcodec.edits import Edits
+
 FILE = click.Path(dir_okay=False, path_type=Path)
 INPUT = click.Path(dir_okay=False, allow_dash=True)
 
@@ -65,18 +67,12 @@ _EDITS = [
 
 
 def edits(command: Callable[..., None]) -> Callable[..., None]:
-    """The editing options, handed to a command that also takes `to` as one `edits: Edits | None`."""
+    """The editing options, handed to a command as one `edits: Edits | None`."""
 
     @wraps(command)
     def with_edits(**given: Any) -> None:
-        names = ("apply_removals", "merge_chunks", "keep_last", "upgrade", "repair")
-        asked = {name: given.pop(name) for name in names}
-        if all(value is None or value is False for value in asked.values()):
-            command(**given, edits=None)
-        else:
-            from chatcodec.edits import Edits
-
-            command(**given, edits=Edits(**asked, target=given["to"]))
+        asked = {name: given.pop(name) for name in Edits.__struct_fields__}
+        command(**given, edits=Edits(**asked) or None)
 
     for option in reversed(_EDITS):
         option(with_edits)

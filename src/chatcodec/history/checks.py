@@ -1,5 +1,6 @@
 """Finding what a provider would reject."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 from chatcodec.history.findings import Finding
@@ -12,19 +13,21 @@ from chatcodec.model import (
     AssistantMessage,
     Media,
     Message,
+    Part,
     Reasoning,
     SystemMessage,
     Text,
     ToolCall,
     ToolResult,
     UserMessage,
+    jsontext,
 )
 
 Messages = Sequence[Message]
 Findings = Iterator[Finding]
 
-# Java's idea of blank includes the control characters.
-_CONTROLS = "".join(map(chr, range(0x21)))
+# In JSON text: an escaped backslash, a whole pair of escapes, or, captured, the escape of one half.
+_HALF_ESCAPE = re.compile(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|\\u(d[89a-f][0-9a-f]{2})")
 
 
 def check(history: History, rules: Rules) -> list[Finding]:
@@ -135,8 +138,22 @@ def _reasoning_ids(messages: Messages, rules: Rules) -> Findings:
                 yield Finding("dangling-reasoning", index, position, "nothing follows this reasoning")
 
 
-def is_blank(text: str) -> bool:
-    return not text.strip(_CONTROLS).strip()
+def wording(part: Part) -> str:
+    """A call's arguments, with half an emoji as itself and not as an escape, or another part's text."""
+    if type(part) is not ToolCall:
+        return getattr(part, "text", "")
+    if part.custom:
+        return part.arguments
+    return _HALF_ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else found[0], part.arguments)
+
+
+def _spellings(messages: Messages, rules: Rules) -> Findings:
+    for index, message in enumerate(messages if rules.empty_field or rules.whole_characters else ()):
+        if rules.empty_field and message.spelling and (key := rules.empty_field(message)):
+            yield Finding("empty-field", index, None, f"the target rejects this empty {key}")
+        for position, part in enumerate(message.parts if rules.whole_characters else ()):
+            if not (text := wording(part)).isascii() and jsontext.HALF_EMOJI.search(text):
+                yield Finding("half-emoji", index, position, "half an emoji makes the request invalid JSON")
 
 
 def _content(messages: Messages, rules: Rules) -> Findings:
@@ -149,7 +166,7 @@ def _content(messages: Messages, rules: Rules) -> Findings:
         no_media = role and rules.media_roles is not None and role not in rules.media_roles
         if no_media or role in rules.needs_text:
             for position, part in enumerate(message.parts):
-                if type(part) is Text and role in rules.needs_text and is_blank(part.text):
+                if type(part) is Text and role in rules.needs_text and not part.text.strip(rules.blanks):
                     yield Finding("blank-text", index, position, "this text is empty or white space")
                 elif no_media and isinstance(part, Media):
                     yield Finding("misplaced-media", index, position, f"{role} messages hold no {part.kind}")
@@ -230,4 +247,5 @@ STAGES: tuple[Callable[[Messages, Rules], Findings], ...] = (
     _lengths,
     _last_turn,
     _prefill,
+    _spellings,
 )

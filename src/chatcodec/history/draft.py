@@ -11,6 +11,8 @@ from chatcodec.history.sequences import History, messages_of, with_messages
 from chatcodec.model import Conversation, Message, Part, Reasoning
 from chatcodec.model.chunks import sum_chunks, whole_message
 
+AT_RISK = "signatures-at-risk"
+
 
 class Draft:
     """Edits are gathered and take effect together at `commit`, so indexes hold until then."""
@@ -19,14 +21,19 @@ class Draft:
         self._source = with_messages(history, messages_of(history))
         self.messages = list(self._source.messages)
         self.tools = self._source.tools
-        self._origins = list(range(len(self.messages)))
+        self.origins = list(range(len(self.messages)))
+        # The code of each content loss, and its message's index in the source.
+        self.losses: list[tuple[str, int]] = []
         self._changes: list[Change] = []
         self._parts: dict[int, list[Part | None]] = {}
         self._dropped: set[int] = set()
         self._inserted: dict[int, list[tuple[int, Message]]] = {}
 
     def note(self, code: str, index: int, detail: str, lossy: bool = False) -> None:
-        self._changes.append(Change(code, self._origins[index], detail, lossy))
+        self._changes.append(Change(code, self.origins[index], detail, lossy))
+
+    def lose(self, code: str, index: int) -> None:
+        self.losses.append((code, self.origins[index]))
 
     def edit(self, index: int, **changes: Any) -> None:
         self.messages[index] = replace(self.messages[index], **changes)
@@ -47,7 +54,7 @@ class Draft:
 
     def insert(self, after: int, message: Message, cause: int) -> None:
         """Put a message after the one at `after` (-1 for the start), on account of the one at `cause`."""
-        self._inserted.setdefault(after, []).append((self._origins[cause], message))
+        self._inserted.setdefault(after, []).append((self.origins[cause], message))
 
     def move(self, index: int, after: int) -> None:
         self.drop(index)
@@ -73,11 +80,11 @@ class Draft:
         for index, parts in self._parts.items():
             self.edit(index, parts=tuple(filter(None, parts)))
         entries = self._inserted.get(-1, [])
-        for index, entry in enumerate(zip(self._origins, self.messages, strict=True)):
+        for index, entry in enumerate(zip(self.origins, self.messages, strict=True)):
             if index not in self._dropped:
                 entries.append(entry)
             entries += self._inserted.get(index, ())
-        self._origins = [origin for origin, _ in entries]
+        self.origins = [origin for origin, _ in entries]
         self.messages = [message for _, message in entries]
         self._parts, self._dropped, self._inserted = {}, set(), {}
 
@@ -86,13 +93,13 @@ class Draft:
         self._changes.sort(key=lambda change: change.message)
         if self._changes and (index := self._first_exposed_signature()) is not None:
             detail = "an Anthropic signature covers all before it, so those from here on may be rejected"
-            self.note("signatures-at-risk", index, detail)
+            self.note(AT_RISK, index, detail)
         return replace(self._source, messages=tuple(self.messages), tools=self.tools), self._changes
 
     def _first_exposed_signature(self) -> int | None:
         edited = self.tools != self._source.tools
         for index, message in enumerate(self.messages):
-            before = self._source.messages[index] if self._origins[index] == index else None
+            before = self._source.messages[index] if self.origins[index] == index else None
             old_parts: Sequence[Part] = before.parts if before else ()
             for position, part in enumerate(message.parts):
                 edited = edited or position >= len(old_parts) or old_parts[position] != part

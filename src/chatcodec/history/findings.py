@@ -23,6 +23,8 @@ REMEDIES = {
     "dangling-reasoning": "leave its id out",
     "blank-text": "leave it out, or write (empty)",
     "empty-message": "leave it out",
+    "empty-field": 'leave the key out, or write "" as the content',
+    "half-emoji": "write U+FFFD for it",
     "misplaced-media": "move it to a user message",
     "long-result": "cut it short",
     "misplaced-system": "move it to the start",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from chatcodec.history.checks import STAGES, is_blank, run_heads
+from chatcodec.history.checks import STAGES, run_heads, wording
 from chatcodec.history.draft import Draft
 from chatcodec.history.findings import Change, Finding
 from chatcodec.history.normal import normal_message
@@ -68,7 +68,6 @@ class _Mender:
         self.draft = draft
         self.rules = rules
         self.messages = tuple(draft.messages)
-        self._lossy = False
         self._made_calls: dict[int, list[ToolCall]] = {}
         self._new_names: dict[tuple[Shape, str], str] = {}
 
@@ -77,10 +76,10 @@ class _Mender:
             self.draft.merge_chunks("split-call", {finding.message for finding in findings})
             return
         for finding in findings:
-            self._lossy = False
+            lost = len(self.draft.losses)
             method: Callable[[int, int], str] = getattr(self, finding.code.replace("-", "_"))
             detail = method(finding.message, finding.part or 0)
-            self.draft.note(finding.code, finding.message, detail, self._lossy)
+            self.draft.note(finding.code, finding.message, detail, lossy=len(self.draft.losses) > lost)
         for index, made in self._made_calls.items():
             self.draft.insert(self._heads[index], AssistantMessage(tuple(made)), index)
         if self.draft.tools and self.rules.tool_name:
@@ -175,6 +174,9 @@ class _Mender:
         head = self._heads[index]
         if head >= 0 and isinstance(self.messages[head], AssistantMessage):
             self.draft.parts(head).append(call)
+            if call.id is None:
+                # A legacy spelling has room for one call.
+                self.draft.edit(head, spelling=None)
         else:
             self._made_calls.setdefault(head + 1, []).append(call)
 
@@ -205,7 +207,7 @@ class _Mender:
 
     def invalid_arguments(self, index: int, position: int) -> str:
         text = call_at(self.messages, (index, position)).arguments
-        if is_blank(text):
+        if not text.strip():
             self.draft.edit_part(index, position, arguments="{}")
             return "wrote {} for the blank arguments"
         self.draft.edit_part(index, position, arguments=jsontext.dumps({"invalid_arguments": text}).decode())
@@ -248,12 +250,15 @@ class _Mender:
         part = self.messages[index].parts[position]
         if type(part) is Reasoning and not part.text:
             return self.unsigned_reasoning(index, position)
-        self._lossy = True
+        self.draft.lose("signature", index)
         self.draft.edit_part(index, position, signature=None)
         return "left out the signature"
 
     def unsigned_reasoning(self, index: int, position: int) -> str:
-        self._lossy = True
+        part = self.messages[index].parts[position]
+        assert isinstance(part, Reasoning)
+        if part.text or part.signature:
+            self.draft.lose("reasoning", index)
         self.draft.parts(index)[position] = None
         return "left out the reasoning"
 
@@ -273,6 +278,19 @@ class _Mender:
         self.draft.drop(index)
         return "left out the empty message"
 
+    def empty_field(self, index: int, _: int) -> str:
+        spelling = self.messages[index].spelling
+        assert spelling is not None
+        self.draft.edit(index, spelling=replace(spelling, patches=()))
+        return "wrote the message without the empty value"
+
+    def half_emoji(self, index: int, position: int) -> str:
+        part = self.messages[index].parts[position]
+        field = "arguments" if type(part) is ToolCall else "text"
+        text = jsontext.HALF_EMOJI.sub("\ufffd", wording(part))
+        self.draft.edit_part(index, position, **{field: text})
+        return "wrote U+FFFD for half an emoji"
+
     def misplaced_media(self, index: int, position: int) -> str:
         message = self.messages[index]
         self.draft.parts(index)[position] = Text("(attached below)")
@@ -283,14 +301,14 @@ class _Mender:
         return "moved the media to a user message after it"
 
     def long_result(self, index: int, _: int) -> str:
-        self._lossy = True
+        self.draft.lose("over-limit", index)
         message = self.messages[index]
         text = Text(message.text[: self.rules.max_result_length])
         self.draft.edit(index, parts=(text, *(part for part in message.parts if type(part) is not Text)))
         return "cut the result short"
 
-    def too_many_messages(self, _index: int, _: int) -> str:
-        self._lossy = True
+    def too_many_messages(self, index: int, _: int) -> str:
+        self.draft.lose("over-limit", index)
         limit = (self.rules.max_messages or 0) - self.rules.user_before_calls
         return f"left out the {len(self.draft.keep(latest(self.messages, limit))):,} oldest messages"
 

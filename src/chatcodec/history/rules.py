@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
+
+from chatcodec.model import Message
 
 _ANY = r"\s\S"
 
@@ -55,6 +58,12 @@ class Rules(Struct, frozen=True, kw_only=True):
     needs_parts: frozenset[str] = frozenset()
     # The roles (those, and "tool") in which a text part cannot be empty or white space alone.
     needs_text: frozenset[str] = frozenset()
+    # The characters that count as white space there; None for Unicode's.
+    blanks: str | None = None
+    # Names the key for which a message's spelling has an empty value that the target rejects, if any.
+    empty_field: Callable[[Message], str | None] | None = None
+    # No text or arguments hold a lone surrogate.
+    whole_characters: bool = False
     # The roles that may hold media; None allows all.
     media_roles: frozenset[str] | None = None
     max_messages: int | None = None

@@ -91,7 +91,10 @@ class Planner(Struct, frozen=True, kw_only=True):
 
     def _first_write(self, task: Task) -> Plan:
         plan = Plan()
-        result = self._convert(task, self.allow, partial(self._edit_first, task, plan))
+        result = self._convert(task, self.allow, partial(self._prepared, task))
+        plan.changes = [change.code for change in result.changes]
+        plan.messages = len(result.conversation)
+        plan.findings = [finding.code for finding in check(result.conversation)]
         plan.data, plan.losses = result.data, result.loss_codes
         plan.advice = result.advice
         if self.per_message:
@@ -99,15 +102,6 @@ class Planner(Struct, frozen=True, kw_only=True):
             if not plan.items:
                 plan.messages = None
         return plan
-
-    def _edit_first(self, task: Task, plan: Plan, conversation: Conversation) -> Conversation:
-        conversation = self._prepared(task, conversation)
-        if self.edits:
-            conversation, changes = self.edits.apply(conversation)
-            plan.changes = [change.code for change in changes]
-        plan.messages = len(conversation)
-        plan.findings = [finding.code for finding in check(conversation)]
-        return conversation
 
     def _prepared(self, task: Task, conversation: Conversation) -> Conversation:
         """After the hook, and out of the source's envelope. Only a line carries its own id."""
@@ -120,15 +114,15 @@ class Planner(Struct, frozen=True, kw_only=True):
         return replace(conversation, id=None, spelling=conversation.spelling if is_kept else None)
 
     def _later_write(self, task: Task, base: Record) -> Plan:
-        source = edited = Conversation()
+        source = Conversation()
 
         def edit(conversation: Conversation) -> Conversation:
-            nonlocal source, edited
+            nonlocal source
             source = self._prepared(task, conversation)
-            edited = self.edits(source) if self.edits else source
-            return edited
+            return source
 
         anew = self._convert(task, "all", edit)
+        edited = anew.conversation
         # With a loss that is not allowed, an equal result may hide a new message that was dropped whole.
         is_acceptable = not self._refused(anew.loss_codes)
         if is_acceptable and anew.data == base.data:
@@ -171,6 +165,7 @@ class Planner(Struct, frozen=True, kw_only=True):
             signatures_from=self.signatures_from,
             record=self.holds_lines,
             edit=edit,
+            edits=self.edits,
         )
 
     def _encode(self, history: Conversation | Messages, to: str, *, record: bool = False) -> codec.Result:

@@ -80,7 +80,7 @@ def migrate(
             source=dialect,
             allow=frozenset([allow] if isinstance(allow, str) else allow),
             signatures_from=signatures_from,
-            edits=edits and replace(edits, target=edits.target or to),
+            edits=edits,
             hook=hook,
             limits=writing.limits,
             per_message=writing.per_message,

@@ -39,6 +39,7 @@ _MEANINGS: dict[LossKind, dict[str, str]] = {
         "opaque-message": "only the source's dialect understands this message",
         "extra-content": "the source holds content here that only its dialect understands",
         "weight": "the target cannot keep a model from learning this message",
+        "over-limit": "a repair cuts this result, or the oldest messages, to the target's limit",
         "speaker-names": "the target drops the names that tell speakers apart",
     },
     "metadata": {

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from chatcodec.dialects import rules
 from chatcodec.dialects.base import Abilities, Dialect
 from chatcodec.dialects.langchain.read import LangChainReader
 from chatcodec.dialects.langchain.write import LangChainWriter
@@ -31,7 +32,11 @@ _PYTHON = Abilities(
 )
 _JAVASCRIPT = replace(_PYTHON, holds=_SHARED | _OF_RESULTS | {"custom-call"})
 _FUNCTIONS = replace(
-    _PYTHON, holds=_SHARED | {"removal", "non-finite-number"}, calls="legacy", names_results=True
+    _PYTHON,
+    holds=_SHARED | {"removal", "non-finite-number"},
+    calls="legacy",
+    names_results=True,
+    rules=rules.LEGACY_CALLS,
 )
 
 

@@ -3,10 +3,11 @@
 import re
 from urllib.parse import quote
 
+from chatcodec.dialects.rules import JAVA_BLANKS
+
 # Jackson's default limit on one string.
 LONGEST_STRING = 20_000_000
 
-_BLANKS = "".join(map(chr, range(0x21)))
 # java.net.URI takes non-ASCII letters, but no space or control character, and brackets only outside the path.
 _ILLEGAL = re.compile(r"""[\s\x00-\x20\x7f-\x9f"<>\\^`{|}]|%(?![0-9A-Fa-f]{2})""")
 _PLAIN = re.compile(r"[A-Za-z0-9/:.?&=_~+,-]*")
@@ -14,8 +15,8 @@ _PIECES = re.compile(r"(?s)([^/?#]*//[^/?#]*)?([^?#]*)([^#]*#?)(.*)")
 
 
 def is_blank(text: str) -> bool:
-    """Blank as String.trim() sees it, which is not as str.strip() does."""
-    return not text or (text[0] <= " " and not text.strip(_BLANKS))
+    """Blank as String.trim() sees it."""
+    return not text or (text[0] <= " " and not text.strip(JAVA_BLANKS))
 
 
 def as_uri(url: str) -> str:
