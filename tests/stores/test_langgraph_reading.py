@@ -55,7 +55,9 @@ def expect_sample(address, expected_file):
     }
 
 
-@pytest.mark.parametrize("name", ["langgraph-py-0.2.0.sqlite", "langgraph-py-1.3.6.sqlite"])
+@pytest.mark.parametrize(
+    "name", ["langgraph-js-1.7.5.sqlite", "langgraph-py-0.2.0.sqlite", "langgraph-py-1.3.6.sqlite"]
+)
 def test_saved_sqlite_databases_are_read_and_left_as_they_were(name, tmp_path):
     path = Path(shutil.copy(SAMPLES / name, tmp_path))
     expect_sample(path, f"{name}.expected.json")
