@@ -10,18 +10,15 @@ from openai.types.chat import ChatCompletionMessageParam, ChatCompletionToolUnio
 from pydantic import TypeAdapter
 
 from chatcodec.conformance import load_cases
-from chatcodec.conformance.trial import trials
+from chatcodec.conformance.trial import Trial, trials
+from chatcodec.dialects.registry import lookup
 from chatcodec.model import AssistantMessage, Image, Media, Reasoning, Text
 from runners.releases import HERE, SHAPES
 from tests.conformance.libraries import failures
 
-CASES = load_cases()
+CASES = {case.name: case for case in load_cases() if case.error is None}
 MESSAGE = TypeAdapter(ChatCompletionMessageParam)
 TOOL = TypeAdapter(ChatCompletionToolUnionParam)
-
-
-def each_trial(target, keep=lambda trial: True):
-    return pytest.mark.parametrize("trial", filter(keep, trials(CASES, target)), ids=lambda trial: trial.name)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -30,9 +27,10 @@ def test_langchain_core_loads_and_writes_back_every_fixture(shape):
     assert failures("langchain-py", f"langchain-py@{shape}", command) == []
 
 
-@each_trial("langchain-py@stored")
-def test_langchain_core_understands_the_parts(trial):
+@pytest.mark.parametrize("name", CASES)
+def test_langchain_core_understands_the_parts(name):
     """Its loader keeps any block unread, so writing back does not show that it knows the block."""
+    trial = Trial(CASES[name], "langchain-py@stored")
     for ours, theirs in zip(trial.sent, messages_from_dict(json.loads(trial.text)), strict=True):
         blocks = theirs.content_blocks
         texts = [part.text for part in ours.parts if type(part) is Text]
@@ -54,8 +52,8 @@ def _source(block):
     return block.get("base64") or block.get("url") or block.get("file_id")
 
 
-@each_trial("langchain-py", lambda trial: trial.name == "javascript-image-for-python")
-def test_its_openai_converter_sees_an_image_from_javascript(trial):
+def test_its_openai_converter_sees_an_image_from_javascript():
+    trial = Trial(CASES["javascript-image-for-python"], "langchain-py")
     (image,) = trial.source[0].parts
     assert type(image) is Image
     (part,) = convert_to_openai_messages(messages_from_dict(trial.value))[0]["content"]
@@ -69,17 +67,11 @@ def _consumed(value):
     return list(map(_consumed, value)) if isinstance(value, (list, Iterator)) else value
 
 
-def _from_elsewhere(trial):
-    # OpenAI input may hold a vendor's own keys and parts, which stay.
-    return not DIALECT_OF[trial.name].startswith("openai")
-
-
-DIALECT_OF = {case.name: case.dialect for case in CASES}
-
-
 @pytest.mark.parametrize("target", ["openai@request", "openai-functions"])
 def test_the_openai_sdk_types_take_every_key(target):
-    for trial in filter(_from_elsewhere, trials(CASES, target)):
+    # OpenAI input may hold a vendor's own keys and parts, which stay.
+    from_elsewhere = [case for case in CASES.values() if lookup(case.dialect).dialect.family != "openai"]
+    for trial in trials(from_elsewhere, target):
         document = trial.value if isinstance(trial.value, dict) else {"messages": trial.value}
         for adapter, key in (MESSAGE, "messages"), (TOOL, "tools"):
             for item in document.get(key, ()):
