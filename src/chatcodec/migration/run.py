@@ -59,7 +59,7 @@ def migrate(
     A bad conversation is a rejection in the report. A failing store raises StoreError; run again to go on.
     """
     if to is not None:
-        codec.check_options(to, dialect, allow)
+        codec.check_options(to, dialect, allow, signatures_from)
     with ExitStack() as stack:
         reading = stack.enter_context(open_source(source, source_layout, source_name, dialect))
         writing = stack.enter_context(
@@ -72,7 +72,7 @@ def migrate(
         writing.check_target()
         to = written_dialect(writing.layout, to)
         dialect = dialect or reading.layout.dialect
-        codec.check_options(to, dialect, allow)
+        codec.check_options(to, dialect, allow, signatures_from)
         for location in (source, target):
             refuse_overwrite({"a store": parse_address(location).location, "the journal": journal})
         planner = Planner(
