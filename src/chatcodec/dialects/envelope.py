@@ -15,11 +15,14 @@ WRAPPERS = {
     "body": ("body",),
     "params": ("params",),
     "response": ("response", "body"),
+    "result": ("result", "message"),
+    "bare-response": ("response",),
     "input": ("input",),
 }
 # Keys beside the messages that a model reads or learns from.
 CONTENT_KEYS = frozenset(
     {"system", "instructions", "prompt", "tools", "functions", "preferred_output", "non_preferred_output"}
+    | {"system_prompt", "systemPrompt", "chosen", "rejected", "completion", "choices", "response", "output"}
 )
 # The paths of a conversation's extras start with this inside the request, and with a key of the line outside.
 REQUEST = "$request"
@@ -66,12 +69,27 @@ def unwrap(document: dict[str, Any]) -> Envelope:
 def wrap(request: dict[str, Any], conversation_id: str | None, forms: tuple[str, ...]) -> dict[str, Any]:
     """The reverse of `unwrap`."""
     document = request
-    for form in WRAPPERS.keys() & forms:
-        for key in reversed(WRAPPERS[form]):
-            document = {key: document}
+    for key in reversed(_wrapper_keys(forms)):
+        document = {key: document}
     if conversation_id is not None and (key := id_key(forms) or ""):
         return {key: conversation_id, **document}
     return document
+
+
+def with_messages(document: Any, forms: tuple[str, ...], messages: Any) -> Any:
+    """A copy of a document with this under its request's key `messages`, if it has that key."""
+    return _replaced(document, _wrapper_keys(forms), messages)
+
+
+def _wrapper_keys(forms: tuple[str, ...]) -> list[str]:
+    return [key for form in forms if form in WRAPPERS for key in WRAPPERS[form]]
+
+
+def _replaced(holder: Any, path: list[str], messages: Any) -> Any:
+    key = path[0] if path else "messages"
+    if not isinstance(holder, dict) or key not in holder:
+        return holder
+    return {**holder, key: _replaced(holder[key], path[1:], messages) if path else messages}
 
 
 def id_key(forms: tuple[str, ...]) -> str | None:

@@ -9,6 +9,7 @@ from chatcodec.dialects.base import Target
 from chatcodec.dialects.report import Note
 from chatcodec.dialects.spelling import fingerprint
 from chatcodec.model import (
+    AssistantChunk,
     AssistantMessage,
     Extra,
     Media,
@@ -87,6 +88,10 @@ class PartFitter:
         spelling = node.spelling
         return spelling.forms if self.own and spelling and spelling.dialect == self.keeps else ()
 
+    def is_plain(self, part: Text | Reasoning | Refusal) -> bool:
+        """Whether a part is its text and no more. Another dialect's spelling must not count."""
+        return replace(part, spelling=None) == type(part)(part.text) and not self.forms(part)
+
     def lose(self, code: str, place: str = "") -> None:
         """Report a loss at a path inside the message at hand."""
         self.notes.append((code, self.index, place, None))
@@ -137,10 +142,12 @@ class PartFitter:
             return None
         if kept is not part and kept != part:
             self._report_changes(part, kept, place)
-        if type(kept) is Text and any(citation.extras for citation in kept.citations):
+        if type(kept) is Text and type(part) is Text and any(each.extras for each in kept.citations):
+            # `narrow` may have left some out, and a loss names the place in the source.
+            numbers = {id(each.extras): number for number, each in enumerate(part.citations)}
             citations = [
-                self.fit_extras(citation, f"{place}.citations[{number}]")
-                for number, citation in enumerate(kept.citations)
+                self.fit_extras(each, f"{place}.citations[{numbers[id(each.extras)]}]")
+                for each in kept.citations
             ]
             kept = replace(kept, citations=tuple(citations))
         return kept
@@ -152,9 +159,11 @@ class PartFitter:
             if "refusal-as-text" not in self.holds or not (self.own or isinstance(message, AssistantMessage)):
                 self.lose("refusal-as-text", place)
                 return Text(part.text, extras=part.extras, signature=part.signature, cache=part.cache)
-        elif type(part) is ToolCall and part.custom and not (self.own or "custom-call" in self.holds):
-            self.lose("custom-call", place)
-            return replace(part, custom=False, arguments=jsontext.text_of({"input": part.arguments}))
+        elif type(part) is ToolCall and part.custom and not self.own:
+            # A chunk's fragments of calls have no flag for free text.
+            if "custom-call" not in self.holds or type(message) is AssistantChunk:
+                self.lose("custom-call", place)
+                return replace(part, custom=False, arguments=jsontext.text_of({"input": part.arguments}))
         return part
 
     def _report_changes(self, part: Part, kept: Part, place: str) -> None:

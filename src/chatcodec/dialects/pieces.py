@@ -32,7 +32,7 @@ from chatcodec.model import (
 N = TypeVar("N", bound=Node)
 
 # The form of a conversation that came as a provider's response. The paths of its extras start with the key.
-RESPONSE, RESPONSE_KEY = "response", "$response"
+RESPONSE, RESPONSE_KEY = "reply", "$response"
 _HELD_BY_RESPONSE = frozenset({"usage", "model-name", "finish-reason"})
 
 

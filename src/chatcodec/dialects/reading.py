@@ -8,7 +8,7 @@ from msgspec import Struct
 from chatcodec.dialects import openai_stream, typed
 from chatcodec.dialects.base import Dialect
 from chatcodec.dialects.detection import claimants, is_detected, open_document, outside_claimant
-from chatcodec.dialects.envelope import Envelope
+from chatcodec.dialects.envelope import Envelope, with_messages
 from chatcodec.dialects.reader import Reader, within
 from chatcodec.dialects.registry import families, lookup
 from chatcodec.history.meaning import same_meaning
@@ -62,9 +62,9 @@ def read(data: Any, dialect: Dialect | None, spell_for: Dialect | bool) -> Readi
     reader.spells = name = _spelled(reader, wires, named, spell_for)
     if name is None:
         return _read_plain(reader, envelope, wires, named)
-    if isinstance(document, dict) and "messages" in document and envelope.request is not None:
+    if envelope.request is not None:
         # Messages that came as JSON text are compared as parsed.
-        document = {**document, "messages": envelope.items}
+        document = with_messages(document, envelope.forms, envelope.items)
     target = lookup(name)
     conversation = target.dialect.writer(target).learn(reader.read(envelope, wires), envelope, document)
     return Reading(conversation, reader, wires, name, envelope.request is None)

@@ -6,11 +6,13 @@ a role's letter case) are found by writing the message that was just read and co
 
 import hashlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
+from chatcodec.history.nodes import rebuilt
 from chatcodec.model import Extra, KeyPath, Node, Patch, Text, jsontext
 from chatcodec.model.jsontext import is_blank
 from chatcodec.model.messages import BaseMessage
@@ -18,6 +20,8 @@ from chatcodec.model.messages import BaseMessage
 N = TypeVar("N", bound=Node)
 _Path = tuple[str | int, ...]
 _ABSENT: Any = object()
+_without_spelling = partial(replace, spelling=None)
+_without_pockets = partial(replace, spelling=None, extras=())
 
 
 def digest(value: Any) -> str:
@@ -26,7 +30,7 @@ def digest(value: Any) -> str:
 
 def fingerprint(node: Node) -> str:
     """A digest of what a node says, without its pockets."""
-    return digest(msgspec.to_builtins(_rebuilt(node, extras=(), spelling=None)))
+    return digest(msgspec.to_builtins(rebuilt(node, _without_pockets)))
 
 
 def shadowing(node: N, dialect: str, path: KeyPath, value: Any) -> N:
@@ -36,24 +40,14 @@ def shadowing(node: N, dialect: str, path: KeyPath, value: Any) -> N:
 
 
 def unspelled(node: N) -> N:
-    """The node with no spelling on it, its parts or their citations."""
+    """The node with no spelling on it or on anything in it."""
     if isinstance(node, BaseMessage) and node.spelling is None:
         for part in node.parts:
             if part.spelling or (type(part) is Text and part.citations):
                 break
         else:
             return node
-    return _rebuilt(node, spelling=None)
-
-
-def _rebuilt(node: N, **changes: Any) -> N:
-    if isinstance(node, BaseMessage):
-        return replace(node, parts=tuple([_rebuilt(part, **changes) for part in node.parts]), **changes)
-    if isinstance(node, Text) and node.citations:
-        return replace(
-            node, citations=tuple([replace(each, **changes) for each in node.citations]), **changes
-        )
-    return replace(node, **changes)
+    return rebuilt(node, _without_spelling)
 
 
 def find_patches(written: Any, source: Any) -> tuple[Patch, ...]:
@@ -77,7 +71,8 @@ def apply_patches(written: Any, patches: tuple[Patch, ...], fresh: Callable[[Any
             parent[key] = fresh(patch.value)
         elif isinstance(parent, dict):
             parent.pop(key, None)
-    return guards.holder[0]
+    # No reader makes a patch that changes the kind of the whole value, but an edited file may hold one.
+    return guards.holder[0] if type(guards.holder[0]) is type(written) else written
 
 
 def _differences(written: Any, source: Any, path: _Path) -> Iterator[tuple[_Path, Any]]:
@@ -100,6 +95,7 @@ class _Guards:
     def __init__(self, written: Any) -> None:
         self.holder = [written]
         self._whole: str | None = None
+        self._of_missing_key: dict[int, str] = {}
 
     def locate(self, path: _Path) -> tuple[Any, Any]:
         """The container that a path ends in, or None if an edit took it away, and the last key."""
@@ -124,7 +120,12 @@ class _Guards:
         in_list = isinstance(parent, dict) and any(isinstance(step, int) for step in patch.path)
         if is_blank(current) and not in_list:
             return None
-        return digest([current, sorted(parent) if in_list else None])
+        if current is not None:
+            return digest([current, sorted(parent) if in_list else None])
+        # One object may have thousands of these.
+        if id(parent) not in self._of_missing_key:
+            self._of_missing_key[id(parent)] = digest([None, sorted(parent)])
+        return self._of_missing_key[id(parent)]
 
 
 def _is_hollow(value: Any) -> bool:

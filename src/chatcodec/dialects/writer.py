@@ -71,8 +71,8 @@ class Writer(Fitter):
             document = apply_patches(document, spelling.patches, self.value)
         if "strings" in forms:
             items[:] = [jsontext.text_of(item) for item in items]
-        if "text" in forms and isinstance(document, dict):
-            document["messages"] = jsontext.text_of(items)
+        if "text" in forms:
+            document = envelope.with_messages(document, forms, jsontext.text_of(items))
         if self.pending:
             self.notes += [note for note in self.pending if id(note[3]) not in self._placed]
         return document

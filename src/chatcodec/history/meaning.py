@@ -1,6 +1,6 @@
 """Whether two histories mean the same, and where they do not.
 
-Ignored: spelling, empty text and reasoning, empty extras, the call ids themselves (only how they pair counts),
+Ignored: spelling, empty text, reasoning and extras, the call ids themselves (only how they pair counts),
 image detail `auto`, weight 1, a total that is the sum of its parts, and a result's tool name that follows
 from its call. Arguments compare as JSON with exact numbers, or as text if they are no JSON.
 

@@ -36,7 +36,8 @@ def find_content(request: dict[str, Any]) -> tuple[Any, str] | None:
         case {"candidates": [{"content": dict(content)}, *_]} if request.keys().isdisjoint(
             ("contents", "messages")
         ):
-            return [content], ".candidates[0].content"
+            # A candidate that was cut short may have no role.
+            return [{**content, "role": content.get("role") or "model"}], ".candidates[0].content"
     return None
 
 

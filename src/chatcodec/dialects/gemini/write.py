@@ -49,7 +49,7 @@ class GeminiWriter(TurnWriter):
         return False
 
     def is_response(self, messages: Sequence[Message]) -> bool:
-        return len(messages) == 1 and isinstance(messages[0], AssistantMessage)
+        return len(messages) == 1 and type(messages[0]) is not SystemMessage
 
     def narrow(self, part: Part, message: Message) -> Part | None:
         speaks = isinstance(message, AssistantMessage)

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from chatcodec.dialects.langchain.blocks import arguments_of
+from chatcodec.dialects.langchain.repeats import only_repeats
 from chatcodec.dialects.langchain.wire import AiFields, CallChunk, ListedCall
 from chatcodec.dialects.openai import calls as openai
 from chatcodec.dialects.reader import Reader
@@ -100,6 +101,8 @@ def _in_content_order(reader: Reader, blocks: list[Part], calls: list[ToolCall])
         queue.popleft() if type(block) is ToolCall and (queue := waiting.get(_key(block))) else None
         for block in blocks
     ]
+    if any(type(block) is ToolCall and not entry for block, entry in zip(blocks, listed, strict=True)):
+        blocks, listed = _matched_by_value(blocks, listed, calls)
     # A call without a copy keeps its place in the list: before the next call that has one, or else last.
     before: dict[int, list[ToolCall]] = {id(call): [] for call in listed if call}
     last: list[ToolCall] = []
@@ -119,6 +122,30 @@ def _in_content_order(reader: Reader, blocks: list[Part], calls: list[ToolCall])
     return [*parts, *last]
 
 
+def _matched_by_value(
+    blocks: list[Part], listed: list[ToolCall | None], calls: list[ToolCall]
+) -> tuple[list[Part], list[ToolCall | None]]:
+    """JavaScript leaves the id off some copies, and the name too, and may put two in the content."""
+    claimed = set(map(id, listed))
+    free: dict[tuple[str, str], deque[ToolCall]] = {}
+    for call in calls:
+        free.setdefault(("", _value(call)), deque())
+        free.setdefault((call.name, _value(call)), deque()).extend([] if id(call) in claimed else [call])
+    matched: list[tuple[Part, ToolCall | None]] = []
+    for block, entry in zip(blocks, listed, strict=True):
+        if type(block) is ToolCall and not entry and block.id is None:
+            if queue := free.get((block.name, _value(block))):
+                entry = queue.popleft()
+            elif queue is not None and only_repeats(block):
+                continue
+        matched.append((block, entry))
+    return [block for block, _ in matched], [entry for _, entry in matched]
+
+
+def _value(call: ToolCall) -> str:
+    return call.arguments if (arguments := call.args) is None else jsontext.text_of(arguments)
+
+
 def _with_block(reader: Reader, call: ToolCall, block: ToolCall) -> ToolCall:
     forms = block.spelling.forms if block.spelling else ()
     disagreeing = []
@@ -128,7 +155,7 @@ def _with_block(reader: Reader, call: ToolCall, block: ToolCall) -> ToolCall:
         # Argument text as received says more than an object does. A call with a raw copy has its own.
         if block.arguments != jsontext.text_of(block.args) and call.arguments == jsontext.text_of(call.args):
             call = replace(call, arguments=block.arguments)
-    elif block.arguments not in ("", "{}"):
+    elif block.arguments.strip() not in ("", "{}"):
         disagreeing.append(Extra(reader.family, ("$copy", "arguments"), block.arguments, shadows=_UNTIED))
     extras = (*call.extras, *block.extras, *disagreeing)
     call = replace(call, extras=extras, cache=block.cache, signature=call.signature or block.signature)

@@ -26,7 +26,7 @@ _NAMES: dict[str, tuple[str, tuple[str, ...]]] = {
     "developer": ("system", ("developer",)),
 }
 _OPENAI_ROLES = {"human": "user", "ai": "assistant"}
-_CONSTRUCTOR_KEYS = ("lc", "type", "id", "kwargs")
+CONSTRUCTOR_KEYS = ("lc", "type", "id", "kwargs")
 
 
 def is_type(name: str) -> bool:
@@ -53,7 +53,7 @@ def to_stored(raw: Any) -> tuple[dict[str, Any], tuple[str, ...], str] | None:
         if (name := constructor_class(raw)) not in _NAMES:
             return None
         kind, forms = _NAMES[name]
-        outer = {key: value for key, value in raw.items() if key not in (*_CONSTRUCTOR_KEYS, "data")}
+        outer = {key: value for key, value in raw.items() if key not in (*CONSTRUCTOR_KEYS, "data")}
         origin = "python-id" if raw["id"][0] == "langchain" or len(raw["id"]) > 3 else "javascript-id"
         return (
             {**outer, "type": kind, "data": _unescape_fields(raw.get("kwargs"))},

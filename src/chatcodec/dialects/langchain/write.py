@@ -7,7 +7,13 @@ from msgspec.structs import replace
 
 from chatcodec.dialects.base import Target
 from chatcodec.dialects.langchain import metadata, shapes
-from chatcodec.dialects.langchain.blocks import CALL_BLOCKS, is_providers_key, owner_of, write_block
+from chatcodec.dialects.langchain.blocks import (
+    CALL_BLOCKS,
+    has_item_id,
+    is_providers_key,
+    owner_of,
+    write_block,
+)
 from chatcodec.dialects.langchain.write_calls import write_call, write_call_block
 from chatcodec.dialects.openai.calls import is_legacy
 from chatcodec.dialects.writer import Writer
@@ -82,14 +88,12 @@ class LangChainWriter(Writer):
     def narrow_parts(self, parts: Sequence[Part], message: Message) -> Sequence[Part]:
         if self.own:
             return parts
-        if metadata.needs_provider(parts):
-            # One `model_provider` names the signer of the whole message.
-            rivals = [
-                part for part in parts if part.signature and part.signature.provider in (None, "anthropic")
+        # One `model_provider` names the signer of the whole message.
+        if metadata.needs_provider(parts) and any(map(_would_pass_for_gemini, parts)):
+            self.lose("signature", ".parts")
+            parts = [
+                replace(part, signature=None) if _would_pass_for_gemini(part) else part for part in parts
             ]
-            if rivals := [part for part in rivals if not (type(part) is Reasoning and part.redacted)]:
-                self.lose("signature", ".parts")
-                parts = [replace(part, signature=None) if part in rivals else part for part in parts]
         return parts if self._call_block(parts) else self.in_order(parts)
 
     def rank(self, part: Part) -> int:
@@ -102,6 +106,8 @@ class LangChainWriter(Writer):
         kinds = [type(part) is ToolCall for part in parts]
         if any(part.cache for part in parts if type(part) is ToolCall):
             return "tool_use"
+        if any(map(has_item_id, parts)) and not any(type(part) is ToolCall and part.custom for part in parts):
+            return "function_call"
         for part in parts if kinds != sorted(kinds) else ():
             owner = part.dialect if type(part) is OpaquePart else part.signature and part.signature.provider
             if type(part) is not ToolCall and owner in ("anthropic", "openai", "openai-responses"):
@@ -168,11 +174,12 @@ class LangChainWriter(Writer):
 
     def _place_extras(self, message: Message, stored: dict[str, Any], forms: tuple[str, ...]) -> None:
         has_outside = _SHAPES_WITHOUT_OUTSIDE.isdisjoint(forms)
+        taken = [(key,) for key in shapes.CONSTRUCTOR_KEYS] if "constructor" in forms else []
         # A loader would take a disagreeing copy for the truth, were it put in a message of another form.
         extras = [
             extra
             for extra in message.extras
-            if (has_outside or len(extra.path) > 1)
+            if (len(extra.path) > 1 or (has_outside and extra.path not in taken))
             and (self.own or not extra.shadows or extra.path[:2] == ("data", "response_metadata"))
         ]
         self.place_each(extras, stored)
@@ -227,7 +234,7 @@ class LangChainWriter(Writer):
                 if invalid and invalid == len(data["invalid_tool_calls"]) and not self.own:
                     special = True
                     self._note_order(message)
-                special = special or part.cache is not None or part.spelling is not None
+                special = special or part.cache is not None or part.spelling is not None or bool(part.extras)
             else:
                 special = special or type(part) is not Text or part.signature is not None
                 content.append(part)
@@ -268,13 +275,13 @@ class LangChainWriter(Writer):
             "reasoning_content" in forms
             and parts
             and type(first := parts[0]) is Reasoning
-            and first == Reasoning(first.text)
+            and self.is_plain(first)
         ):
             kwargs["reasoning_content"] = first.text
             del parts[0]
         if "reasoning-copy" in forms:
             kwargs["reasoning_content"] = "".join(part.text for part in parts if type(part) is Reasoning)
-        if parts and type(last := parts[-1]) is Refusal and last.text and last == Refusal(last.text):
+        if parts and type(last := parts[-1]) is Refusal and last.text and self.is_plain(last):
             if "refusal" in forms or "refusal-part" not in forms:
                 kwargs["refusal"] = last.text
                 del parts[-1]
@@ -297,6 +304,11 @@ class LangChainWriter(Writer):
             data["content_blocks"] = jsontext.copy(data["content"], depth=2 * jsontext.MAX_DEPTH)
             if "content" not in forms:
                 del data["content"]
+
+
+def _would_pass_for_gemini(part: Part) -> bool:
+    is_redacted = type(part) is Reasoning and part.redacted
+    return part.signature is not None and part.signature.provider in (None, "anthropic") and not is_redacted
 
 
 _TYPES: dict[type, str] = {

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from chatcodec.dialects.base import Target
 from chatcodec.dialects.openai.parts import LIFETIMES
 from chatcodec.dialects.openai_responses import envelope, items, wire
+from chatcodec.dialects.openai_responses.items import ITEM_KEY
 from chatcodec.dialects.openai_responses.parts import narrow_media, write_part
-from chatcodec.dialects.openai_responses.read import INSTRUCTIONS, ITEM_KEY, OPENS
+from chatcodec.dialects.openai_responses.read import INSTRUCTIONS, OPENS
 from chatcodec.dialects.pieces import RESPONSE, PieceWriter, forms_of, is_spoken_by_model
 from chatcodec.dialects.wire import tag_of
 from chatcodec.model import (
@@ -37,6 +38,7 @@ from chatcodec.model import (
 
 # The API looks an id up, so it must be OpenAI's. Anthropic's start alike, but are not hexadecimal.
 _IS_MESSAGE_ID = re.compile("msg_[0-9a-f]{1,60}").fullmatch
+_MESSAGE_ID = (ITEM_KEY, "id")
 
 
 class ResponsesWriter(PieceWriter):
@@ -58,17 +60,19 @@ class ResponsesWriter(PieceWriter):
         return is_spoken_by_model(messages)
 
     def understands(self, extra: Extra) -> bool:
-        # The Agents SDK takes these out before it calls OpenAI.
-        is_sdks = extra.path[-1:] == ("provider_data",) or extra.value == items.FAKE_ID
-        is_item_id = extra.path != items.ITEM_ID or str(extra.value).startswith(("fc_", "ctc_"))
-        return extra.dialect == self.family and (self.own or (is_item_id and not is_sdks))
+        if extra.dialect != self.family or self.own:
+            return extra.dialect == self.family
+        if extra.path == items.ITEM_ID:
+            return str(extra.value).startswith(("fc_", "ctc_"))
+        if extra.path == _MESSAGE_ID:
+            return _IS_MESSAGE_ID(str(extra.value)) is not None
+        # The Agents SDK takes this out before it calls OpenAI.
+        return extra.path[-1:] != ("provider_data",)
 
     def narrow(self, part: Part, message: Message) -> Part | None:
         own, speaks = self.own, isinstance(message, AssistantMessage)
         if isinstance(part, OpaquePart):
-            is_item = items.is_own_type(tag_of(part.value))
-            # Among an assistant's content it needs an output message, which needs an id.
-            held = speaks if is_item else not speaks or _is_output(message)
+            held = speaks or not items.is_own_type(tag_of(part.value))
             return self.bare(part) if part.dialect == self.family and (own or held) else None
         if isinstance(part, Reasoning):
             signer = part.signature.provider if part.signature else "openai"
@@ -87,9 +91,8 @@ class ResponsesWriter(PieceWriter):
         if cache and not own and cache.ttl not in LIFETIMES:
             cache = Cache()
         if type(part) is Text and part.citations and not own:
-            cited = speaks and _is_output(message)
             part = replace(
-                part, citations=tuple(map(_unquoted, filter(_is_whole, part.citations))) if cited else ()
+                part, citations=tuple(map(_unquoted, filter(_is_whole, part.citations))) if speaks else ()
             )
         return replace(part, signature=None, cache=cache)
 
@@ -124,7 +127,7 @@ class ResponsesWriter(PieceWriter):
         else:
             assert isinstance(message, CustomMessage)
             item = {"type": "message", "role": message.role, "content": content}
-        if message.id is not None:
+        if message.id:
             if self.own:
                 item["id"] = message.id
             else:
@@ -137,14 +140,14 @@ class ResponsesWriter(PieceWriter):
             and type(part := parts[0]) is Text
             and not (as_list or part.cache or part.citations)
         ):
-            if not part.extras or all(extra.path[0] == ITEM_KEY for extra in part.extras):
+            if not part.extras or len(_item_keys(part)) == len(part.extras):
                 return part.text
         return [write_part(self, part, text_type) for part in parts] or ""
 
     def _write_turn(self, message: AssistantMessage) -> list[Any]:
         parts = message.parts
         if len(parts) == 1 and type(part := parts[0]) is Text:
-            if message.id is None and not (self.own or message.extras or part.extras):
+            if message.id is None and not (self.own or message.extras or part.extras or part.citations):
                 return [{"type": "message", "role": "assistant", "content": part.text}]
         # Each entry is an item, or the parts of a message item.
         entries: list[Any] = []
@@ -155,9 +158,9 @@ class ResponsesWriter(PieceWriter):
                 entries.append(items.write_reasoning(self, part))
             elif type(part) is OpaquePart and not _is_content(part, self.forms(part)):
                 entries.append(self.value(part.value, ".parts"))
-            elif entries and type(entries[-1]) is list and not self._opens(part):
+            elif entries and type(entries[-1]) is list and not self._opens(part, entries[-1][0]):
                 entries[-1].append(part)
-            elif self.own or part != _EMPTY:
+            elif self.own or type(part) is not Text or part.text or not self.is_plain(part):
                 entries.append([part])
         owner: AssistantMessage | None = message
         for position, entry in enumerate(entries):
@@ -165,12 +168,14 @@ class ResponsesWriter(PieceWriter):
                 entries[position], owner = self._write_speech(entry, owner), None
         if not entries:
             return [self._write_speech([], message)]
-        if owner is not None and owner.id is not None:
+        if owner is not None and owner.id:
             self.lose("message-id", ".id")
         return entries
 
-    def _opens(self, part: Part) -> bool:
-        return OPENS in self.forms(part) or any(extra.path[0] == ITEM_KEY for extra in part.extras)
+    def _opens(self, part: Part, head: Part) -> bool:
+        """Whether a part starts a message item other than the one that `head` started."""
+        keys = _item_keys(part)
+        return OPENS in self.forms(part) or (bool(keys) and keys != _item_keys(head))
 
     def _write_call(self, call: ToolCall) -> dict[str, Any]:
         if call.custom:
@@ -189,14 +194,11 @@ class ResponsesWriter(PieceWriter):
     def _write_speech(self, parts: list[Part], owner: AssistantMessage | None) -> dict[str, Any]:
         """A message item. The first of a turn has the keys of the message, its `owner`."""
         item: dict[str, Any] = {"type": "message", "role": "assistant", "content": ""}
-        if owner is None:
-            self.place_each(
-                [extra for extra in parts[0].extras if extra.path[0] == ITEM_KEY], {ITEM_KEY: item}
-            )
-        else:
-            if owner.id is not None and (self.own or _is_output(owner)):
-                item["id"] = owner.id
-            elif owner.id is not None:
+        if owner is not None and owner.id is not None and (self.own or _IS_MESSAGE_ID(owner.id)):
+            item["id"] = owner.id
+        self.place_each(_item_keys(parts[0]) if parts else (), {ITEM_KEY: item})
+        if owner is not None:
+            if owner.id and item.get("id") != owner.id:
                 self.lose("message-id", ".id")
             self.place(owner, item)
         if "id" in item:
@@ -280,12 +282,8 @@ class ResponsesWriter(PieceWriter):
         return envelope.write_tool(self, tool, place)
 
 
-_EMPTY = Text("")
-
-
-def _is_output(message: Message) -> bool:
-    """Whether an assistant's content can be written as an output message, which has parts."""
-    return message.id is not None and _IS_MESSAGE_ID(message.id) is not None
+def _item_keys(part: Part) -> list[Extra]:
+    return [extra for extra in part.extras if extra.path[:1] == (ITEM_KEY,)]
 
 
 def _is_whole(citation: Citation) -> bool:
