@@ -127,8 +127,8 @@ def _loosened(messages: Sequence[Message]) -> list[Message]:
 def judge(trip: Trip, document: Any, dialect: str) -> Finding:
     try:
         output, noticed = _with_notices(trip, json.loads(json.dumps(document)))
-    except Exception as error:
-        return Finding("raised", type(error).__name__)
+    except Exception:
+        return Finding("raised")
     if jsontext.same(document, output):
         return Finding("exact")
     before, after = (chatcodec.decode(side, dialect) for side in (document, output))
@@ -166,7 +166,7 @@ def tables() -> Iterator[str]:
         [library, f"`{name}`", finding.verdict, finding.detail]
         for (_, library), cases in found.items()
         for name, finding in cases.items()
-        if finding.detail
+        if finding.verdict.endswith("silently")
     )
     yield table(["library", "case", "verdict", "first difference"], changed)
 

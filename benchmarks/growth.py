@@ -43,21 +43,24 @@ _SHAPES: dict[str, tuple[Callable[[int, int], Chat], int]] = {
 }
 
 
-def _growth(small: Chat, large: Chat, source: str, target: str, rounds: int) -> float:
-    job = partial(chatcodec.convert, to=target, allow="all")
-    one, ten = (chatcodec.convert(chat, source, allow="all").data for chat in (small, large))
-    return 10 * ratio(*in_turns(on_each(job, [ten]), on_each(job, [one] * 10), rounds=rounds))
+def _growths(run: Run, make: Callable[[int, int], Chat], size: int) -> Iterator[tuple[float, str]]:
+    # Ten different small inputs, since a repeated one would stay in the processor's cache.
+    chats = [make(run.seed, size), *(make(run.seed + number, size // 10) for number in range(10))]
+    for source in registry.names():
+        large, *small = (chatcodec.convert(chat, source, allow="all").data for chat in chats)
+        for target in registry.names() if source == "openai" else ["openai"]:
+            job = partial(chatcodec.convert, to=target, allow="all")
+            seconds = in_turns(on_each(job, [large]), on_each(job, small), rounds=run.rounds(3))
+            yield 10 * ratio(*seconds), f"{source} → {target}"
 
 
 def growth(run: Run) -> Iterator[str]:
     """Time for ten times the input, over every dialect to and from OpenAI. Linear is ten times."""
-    ways = sorted({way for name in registry.names() for way in [("openai", name), (name, "openai")]})
     rows = []
     for shape, (make, full) in _SHAPES.items():
         size = run.size(full)
-        small, large = make(run.seed, size // 10), make(run.seed, size)
-        found = {way: _growth(small, large, *way, run.rounds(3)) for way in ways}
-        worst = max(found, key=found.__getitem__)
+        found = list(_growths(run, make, size))
+        worst, where = max(found)
         sizes = f"{size // 10:,} → {size:,} {shape}"
-        rows.append([sizes, times(median(found.values())), times(found[worst]), " → ".join(worst)])
+        rows.append([sizes, times(median(each for each, _ in found)), times(worst), where])
     yield table(["input", "median", "worst", "where"], rows)

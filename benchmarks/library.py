@@ -74,7 +74,7 @@ def library(run: Run) -> Iterator[str]:
     for name, make in KINDS.items():
         kind = make(run)
         for direction, (chats, ours, theirs) in directions(kind).items():
-            rounds = run.rounds(3 if len(chats) == 1 else 7)
+            rounds = run.rounds(3 if len(chats) == 1 else 5)
             rows.setdefault(direction, []).append(
                 [name, *_against_langchain(kind, chats, ours, theirs, rounds)]
             )

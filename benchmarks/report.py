@@ -29,7 +29,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def times(ratio: float) -> str:
-    return f"{ratio:,.0f}×" if ratio >= 100 else f"{ratio:.1f}×"
+    return f"{ratio:,.0f}×" if ratio >= 100 else f"{ratio:.{1 if ratio >= 0.1 else 2}f}×"
 
 
 def versions() -> str:

@@ -55,8 +55,7 @@ def convert(
     """
     allow = [allow] if isinstance(allow, str) else list(allow)
     # A wrong option fails here, and not once in every row.
-    codec.check_options(to, source, allow)
-    codec.encode((), to, "all", signatures_from=signatures_from)
+    codec.check_options(to, source, allow, signatures_from)
     if taken := [name for name in frame.columns if name.lower() in _OUTCOME.names]:
         raise UsageError(f"the DataFrame already has a column {taken[0]!r}; rename it first")
     converter = partial(
