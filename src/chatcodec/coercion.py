@@ -2,12 +2,16 @@
 
 import sys
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 
 from chatcodec import codec
 from chatcodec.building import user
+from chatcodec.dialects.spelling import unspelled
 from chatcodec.history.sequences import History, with_messages
 from chatcodec.model import Conversation, DecodeError, Loss, Message, UsageError
 from chatcodec.model.messages import BaseMessage
@@ -15,10 +19,12 @@ from chatcodec.model.messages import BaseMessage
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage as LangChainMessage
 
+_SHORTHAND = frozenset({"pair", "role", "flat"})
+
 
 def as_message(value: Any) -> Message:
     """A message from "hi", ("ai", "hi"), a dict in any dialect, a langchain-core message, or itself."""
-    messages = _messages(value)
+    _, messages = _read(value)
     if len(messages) != 1:
         raise DecodeError(f"this holds {len(messages)} messages, not one", remedy="use as_conversation")
     return messages[0]
@@ -30,25 +36,41 @@ def as_conversation(values: Iterable[Any]) -> Conversation:
         return values
     if isinstance(values, (str, dict, BaseMessage)) or _is_langchain(values):
         values = [values]
-    messages: list[Message] = []
+    read = []
     for index, value in enumerate(values):
         try:
-            messages += _messages(value)
+            read.append((value, *_read(value)))
         except DecodeError as error:
             error.path = f"$[{index}]{error.path.removeprefix('$').removeprefix('[0]')}"
             raise
+    messages: list[Message] = []
+    for dialect, run in groupby(read, itemgetter(1)):
+        if dialect == "openai-responses":
+            # One turn spans several of its items.
+            messages += codec.decode([value for value, _, _ in run], dialect)
+        else:
+            messages += [message for _, _, found in run for message in found]
     return Conversation(tuple(messages))
 
 
-def _messages(value: Any) -> Sequence[Message]:
+def _read(value: Any) -> tuple[str | None, Sequence[Message]]:
+    """The dialect, if the value is JSON, and the messages."""
     if isinstance(value, Message):
-        return [value]
+        return None, [value]
     if isinstance(value, str):
         # Unlike `decode`, never parsed: a user who types a system message as JSON is still a user.
-        return [user(value)]
+        return None, [user(value)]
     if _is_langchain(value):
-        return from_langchain([value]).messages
-    return codec.decode([value]).messages
+        return None, from_langchain([value]).messages
+    is_pair = isinstance(value, (tuple, list)) and len(value) == 2 and isinstance(value[0], str)
+    dialect, found = codec.read([value], "langchain-py" if is_pair else None)
+    return dialect, [unspelled(message) if _is_shorthand(message) else message for message in found]
+
+
+def _is_shorthand(message: Message) -> bool:
+    """Written back as it came, it would be something that `messages_from_dict` cannot load."""
+    spelling = message.spelling
+    return bool(spelling and spelling.dialect.startswith("langchain-") and _SHORTHAND & set(spelling.forms))
 
 
 def _is_langchain(value: Any) -> bool:
@@ -77,6 +99,8 @@ def to_langchain(history: History, allow: Collection[str] | str = ()) -> LangCha
     conversation = replace(with_messages(history, history), spelling=None)
     # Messages that came from LangChain keep their own forms, if that loader takes them.
     result = codec.encode(conversation, "langchain-py", allow)
-    if result.advice or not all(isinstance(item, dict) and "data" in item for item in result.value):
-        result = codec.encode(conversation, "langchain-py@stored", allow)
+    if not result.advice:
+        with suppress(KeyError, TypeError, ValueError):
+            return LangChainResult(messages_from_dict(result.value), result.losses)
+    result = codec.encode(conversation, "langchain-py@stored", allow)
     return LangChainResult(messages_from_dict(result.value), result.losses)

@@ -46,6 +46,23 @@ def save_lines(name, *conversations):
     return name
 
 
+@pytest.mark.parametrize(
+    ("a", "b", "lines"),
+    [
+        ("go\u200b", "go", ["- go\\u200b", "+ go"]),
+        ("caf\xe9", "cafe\u0301", ["- caf\\xe9", "+ cafe\\u0301"]),
+        ("caf\xe9", "caf\xe8", ["- caf\xe9", "+ caf\xe8"]),
+    ],
+)
+def test_diff_escapes_only_what_would_look_the_same(a, b, lines):
+    assert run("diff", save("a", [user(a)]), save("b", [user(b)])).stdout.splitlines()[-2:] == lines
+
+
+def test_show_marks_a_call_before_it_shows_the_result():
+    shown = run("show", save("a", [assistant(call("c", arguments="{")), result("c")])).stdout
+    assert shown.index("invalid-arguments") < shown.index("← 1 result")
+
+
 def test_show_puts_results_beside_their_calls(snapshot):
     history = [
         system("Be brief.", developer=True),

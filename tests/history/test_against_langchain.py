@@ -105,7 +105,7 @@ def test_blocks_that_only_langchain_knows_add_up_as_they_do_there():
         *({"type": "input_json_delta", "partial_json": text, "index": 0} for text in ('{"q"', ": 1}")),
     ]
     ours, theirs = both_sums([lc.AIMessageChunk([block]) for block in blocks])
-    assert [part.value for part in ours.parts] == theirs.content
+    assert chatcodec.to_langchain([ours]).messages[0].content == theirs.content
 
 
 OPENAI_CALL = {"id": "c", "type": "function", "function": {"name": "f", "arguments": '{"a": 1}'}}

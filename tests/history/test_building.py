@@ -43,6 +43,28 @@ def test_forms_of_shorthand_mix():
     assert list(chatcodec.as_conversation("hello")) == [user("hello")]
 
 
+@pytest.mark.parametrize(
+    ("value", "kind"),
+    [
+        (("ai", "a"), "ai"),
+        (("critic", "a"), "chat"),
+        ({"role": "ai", "content": "a"}, "ai"),
+        ({"type": "human", "content": "a"}, "human"),
+    ],
+)
+def test_shorthand_is_written_as_whole_messages(value, kind):
+    written = chatcodec.encode(chatcodec.as_conversation([value]), "langchain-py")
+    assert [(message.type, message.content) for message in lc.messages_from_dict(written.value)] == [
+        (kind, "a")
+    ]
+
+
+def test_the_items_of_one_responses_turn_make_one_message():
+    items = [{"type": "function_call", "call_id": id, "name": "f", "arguments": "{}"} for id in "ab"]
+    _, reply = chatcodec.as_conversation(["hi", *items])
+    assert [call.id for call in reply.tool_calls] == ["a", "b"]
+
+
 def test_a_value_that_is_no_message_is_named_by_its_place():
     with pytest.raises(DecodeError) as raised:
         chatcodec.as_conversation(["a", 42])
@@ -72,6 +94,13 @@ def test_an_artifact_is_taken_as_its_fields_or_refused_if_it_is_no_json():
     assert chatcodec.from_langchain([documents])[0].artifact[0]["page_content"] == "page"
     with pytest.raises(DecodeError, match="bytes"):
         chatcodec.from_langchain([lc.ToolMessage("a", tool_call_id="c", artifact=b"x")])
+
+
+def test_to_langchain_respells_what_langchain_would_not_load():
+    stored = [{"type": "Ai", "data": {"content": "a", "response_metadata": None}}]
+    assert chatcodec.to_langchain(chatcodec.decode(stored, "langchain-py")).messages == [lc.AIMessage("a")]
+    with pytest.raises(LossError, match="opaque-message"):
+        chatcodec.to_langchain(chatcodec.decode([{"type": "note", "data": {"content": "a"}}], "langchain-py"))
 
 
 def test_to_langchain_refuses_to_lose_content():

@@ -157,6 +157,12 @@ def test_upgrade_gives_old_langchain4j_messages_todays_shape():
     assert (question.keys(), reply.keys()) == ({"type", "contents"}, {"type", "toolExecutionRequests"})
 
 
+def test_upgrade_passes_no_text_file_off_as_a_pdf():
+    content = {"type": "TEXT_FILE", "textFile": {"url": "https://example.com/a"}}
+    (message,) = converted([{"type": "USER", "contents": [content]}], "langchain4j", "--upgrade")
+    assert [part["type"] for part in message["contents"]] == ["TEXT_FILE"]
+
+
 def test_upgrade_writes_langchain_media_in_the_forms_that_every_release_reads():
     image = {"type": "image", "source_type": "url", "url": "https://example.com/a.png"}
     audio = {"type": "audio", "source_type": "base64", "data": "QQ==", "mime_type": "audio/wav"}

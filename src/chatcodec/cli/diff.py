@@ -1,6 +1,7 @@
 """`chatcodec diff`: the differences in meaning between two files of histories."""
 
 import sys
+import unicodedata
 from collections import Counter, deque
 from collections.abc import Iterator
 from decimal import Decimal
@@ -15,10 +16,10 @@ from chatcodec.cli.reading import Found, Reader
 from chatcodec.cli.screen import Screen, Span, one_line
 from chatcodec.cli.status import Status
 from chatcodec.cli.terminal import counted, say
+from chatcodec.dialects.spelling import unspelled
 from chatcodec.files import Order
 from chatcodec.history.meaning import Difference, differences
 from chatcodec.history.transcript import describe_part, transcript
-from chatcodec.history.upgrading import respell
 from chatcodec.model import Conversation, Message, Node, Part, jsontext
 
 # Characters shown on each side of what differs, and of what differs.
@@ -124,7 +125,7 @@ def _json(difference: Difference, left: Found | None, right: Found | None) -> by
 
 
 def _builtins(value: Any) -> Any:
-    value = respell(value, lambda _: None) if isinstance(value, Node) else value
+    value = unspelled(value) if isinstance(value, Node) else value
     return msgspec.to_builtins(value, builtin_types=(Decimal,), enc_hook=lambda json: json.value)
 
 
@@ -152,22 +153,28 @@ def _write(screen: Screen, difference: Difference) -> None:
     if difference.left is not None and difference.right is not None:
         head = _common_length(old, new)
         tail = _common_length(old[head:][::-1], new[head:][::-1])
+    alike = _look(old) == _look(new)
     if difference.change != "added":
-        screen.write(*_excerpt(old, head, tail, "red"), margin=("- ", "red"))
+        screen.write(*_excerpt(old, head, tail, "red", alike), margin=("- ", "red"))
     if difference.change != "removed":
-        screen.write(*_excerpt(new, head, tail, "green"), margin=("+ ", "green"))
+        screen.write(*_excerpt(new, head, tail, "green", alike), margin=("+ ", "green"))
 
 
 def _common_length(a: str, b: str) -> int:
     return next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
 
 
-def _excerpt(text: str, head: int, tail: int, colour: str) -> list[Span]:
+def _look(text: str) -> str:
+    """What a reader sees of a text: no white space or invisible marks, nor how accents are built."""
+    return "".join(filter(str.isprintable, unicodedata.normalize("NFC", text))).replace(" ", "")
+
+
+def _excerpt(text: str, head: int, tail: int, colour: str, escaped: bool) -> list[Span]:
     """What lies between the common `head` and `tail`, with a little of each."""
     before, middle, after = text[:head], text[head : len(text) - tail], text[len(text) - tail :]
     if len(middle) > _MAX_CHARACTERS:
         middle, after = middle[:_MAX_CHARACTERS] + "…", ""
-    if middle.isspace():
+    if escaped or middle.isspace():
         # Or both sides would look the same.
         middle = ascii(middle)[1:-1].replace(" ", "␣")
     return [

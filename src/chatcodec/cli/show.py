@@ -128,13 +128,14 @@ class _Transcript:
         for position, part in enumerate(message.parts):
             if type(part) is ToolCall:
                 self._write_call((index, position), part)
-            elif type(part) is Text:
+                continue
+            if type(part) is Text:
                 if part.text:
                     self._screen.write(*self._shortened(part.text, "", is_result), margin=bar)
             else:
                 style = "dim italic" if type(part) is Reasoning else "blue"
                 self._screen.write(*self._shortened(describe_part(part), style), margin=bar)
-            self._write_findings(index, position, indent + "  " * (type(part) is ToolCall))
+            self._write_findings(index, position, indent)
         self._write_findings(index, None, indent)
 
     def _write_call(self, place: CallPlace, call: ToolCall) -> None:
@@ -146,6 +147,7 @@ class _Transcript:
             margin=(f"{self._indent}│ ", "yellow"),
             first=(f"{self._indent}→ ", "bold yellow"),
         )
+        self._write_findings(*place, f"{self._indent}  ")
         for index in self._beside.get(place, ()):
             self._screen.write((f"← {index} ", "dim"), ("result", "yellow"), margin=(f"{self._indent}  ", ""))
             self._write_body(index, f"{self._indent}  ")

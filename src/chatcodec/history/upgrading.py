@@ -1,19 +1,18 @@
 """Old forms become today's."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec.structs import replace
 
+from chatcodec.history.nodes import rebuilt
 from chatcodec.history.pairing import with_call_ids
 from chatcodec.history.sequences import History, messages_of, with_messages
 from chatcodec.model import Conversation, Node, Spelling
 
-AnyNode = TypeVar("AnyNode", bound=Node)
-
 # The readers' names for forms that today's libraries no longer write: function calling, text in place of
-# content, LangChain4j's single request and TEXT_FILE, and LangChain's v0 blocks and bare image URLs.
-_OLD_FORMS = frozenset({"legacy", "text", "single", "text-file", "v0", "bare-url"})
+# content, LangChain4j's single request, bare image URLs, and LangChain's v0 blocks,
+# which its writer still chooses for what `image_url` cannot hold.
+_OLD_FORMS = frozenset({"legacy", "text", "single", "v0", "bare-url"})
 
 
 def upgrade(history: History) -> Conversation:
@@ -23,21 +22,14 @@ def upgrade(history: History) -> Conversation:
 
 def without_old_spellings(conversation: Conversation) -> Conversation:
     """The envelope keeps its shape, as it is no matter of age."""
-    return replace(respell(conversation, _modern), spelling=conversation.spelling)
+    return replace(rebuilt(conversation, _modern), spelling=conversation.spelling)
 
 
-def _modern(spelling: Spelling) -> Spelling | None:
+def _modern(node: Node, **fields: Any) -> Node:
+    spelling = node.spelling
     # Every spelling of a legacy dialect is old.
-    if spelling.dialect.endswith("-functions"):
-        return None
+    if spelling is None or spelling.dialect.endswith("-functions"):
+        return replace(node, spelling=None, **fields)
     # Other forms stay: they let a writer keep what its default shape cannot hold, such as a weight.
-    return Spelling(spelling.dialect, tuple(form for form in spelling.forms if form not in _OLD_FORMS))
-
-
-def respell(node: AnyNode, change: Callable[[Spelling], Spelling | None]) -> AnyNode:
-    """The node with `change` made to its spelling and to that of everything in it."""
-    changes: dict[str, Any] = {"spelling": change(node.spelling)} if node.spelling else {}
-    for field in ("messages", "tools", "parts", "citations"):
-        if children := getattr(node, field, ()):
-            changes[field] = tuple([respell(child, change) for child in children])
-    return replace(node, **changes) if changes else node
+    forms = tuple(form for form in spelling.forms if form not in _OLD_FORMS)
+    return replace(node, spelling=Spelling(spelling.dialect, forms), **fields)

@@ -147,10 +147,10 @@ def _continues(block: list[Part], part: Part) -> bool:
 
 def _block_index(part: Part) -> Any:
     """LangChain numbers the content blocks of a stream."""
+    index = next((extra.value for extra in part.extras if extra.path == ("index",)), None)
     if type(part) is OpaquePart:
-        index = part.value.get("index") if type(part.value) is dict else None
-        return index if type(index) is int else None
-    return next((extra.value for extra in part.extras if extra.path == ("index",)), None)
+        index = part.value.get("index", index) if type(part.value) is dict else None
+    return index if type(index) is int else None
 
 
 def _join(pieces: list[Any]) -> Part:
@@ -173,6 +173,9 @@ def _join(pieces: list[Any]) -> Part:
         # The deltas that continue a block have types of their own.
         kind = {"type": first.value["type"]} if "type" in first.value else {}
         changes["value"] = sum_json([piece.value for piece in pieces]) | kind
+        # A provider's own block has its index beside it, as an extra.
+        if "index" not in first.value:
+            changes["value"].pop("index", None)
     else:
         changes["text"] = "".join([piece.text for piece in pieces])
         if type(first) is Text and any([piece.citations for piece in pieces]):  # noqa: C419
