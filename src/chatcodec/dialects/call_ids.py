@@ -12,24 +12,29 @@ from chatcodec.model import Message, Part, ToolCall, ToolResult
 
 
 @cache
-def _matcher(shape: Shape) -> Callable[[str], object]:
-    return re.compile(f"[{shape.characters}]{{1,{shape.max_length or ''}}}").fullmatch
+def _stray_finder(characters: str) -> Callable[[str], object]:
+    return re.compile(f"[^{characters}]").search
+
+
+def _all_fit(ids: list[str], shape: Shape) -> bool:
+    """One search for all, where `Shape.fits` takes one for each."""
+    too_long = shape.max_length and max(map(len, ids), default=0) > shape.max_length
+    return not (too_long or _stray_finder(shape.characters)("".join(ids)))
 
 
 def acceptable_ids(
     messages: Sequence[Message], shape: Shape, unique: bool, is_own: Callable[[Message], bool]
 ) -> Sequence[Message]:
     """Messages that change are copies, and pairing stays as it was. Own messages keep their calls' ids."""
-    fits = _matcher(shape)
     called = [part.id for message in messages for part in message.parts if type(part) is ToolCall]
     distinct = set(called)
     repeats = unique and len(distinct) < len(called)
     distinct.update([message.call_id for message in messages if type(message) is ToolResult])
-    if not repeats and all(map(fits, filter(None, distinct))):
+    if not repeats and _all_fit(list(filter(None, distinct)), shape):
         return messages
     maker = CallIds(messages)
     # What each id became at its first use, so that a result before its call still names that call.
-    first = {old: old if fits(old) else maker.make(old, "") for old in filter(None, distinct)}
+    first = {old: old if shape.fits(old) else maker.make(old, "") for old in filter(None, distinct)}
     seen: set[str] = set()
 
     def renamed(part: Part, keep: bool) -> Part:

@@ -2,7 +2,10 @@
 
 import re
 
-from chatcodec.model import Media
+from chatcodec.model import Audio, File, Image, Media, Video
+
+# The kinds of Media, each of which is also a Part.
+AnyMedia = Image | Audio | Video | File
 
 _DATA_URL = re.compile(r"data:([\w.+-]+/[\w.+-]+(?:;[\w-]+=[\w.+-]+)*);base64,")
 _GOOGLE_UPLOADS = "https://generativelanguage.googleapis.com/"

@@ -20,7 +20,6 @@ from chatcodec.model import (
     Conversation,
     Message,
     Node,
-    OpaqueMessage,
     OpaquePart,
     SystemMessage,
     Tool,
@@ -106,7 +105,7 @@ class PieceWriter(Writer):
 
     def is_response(self, messages: Sequence[Message]) -> bool:
         """Whether a response can still hold the messages, which may have been edited."""
-        raise NotImplementedError
+        return False
 
     def write_tool(self, tool: Tool, place: str) -> dict[str, Any]:
         raise NotImplementedError
@@ -143,9 +142,6 @@ class PieceWriter(Writer):
                 if before is not after
             ]
         return self.fitted
-
-    def holds_opaque(self, message: OpaqueMessage) -> bool:
-        return message.dialect == self.family
 
     def holds_tools(self, forms: tuple[str, ...]) -> bool:
         return self.own or super().holds_tools(forms)

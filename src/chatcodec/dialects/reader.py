@@ -28,6 +28,7 @@ class Reader:
     # For the fast route: the union of message Structs, and the keys that usually stand beside the list.
     wire_type: ClassVar[Any] = None
     request_keys: ClassVar[tuple[str, ...]] = ()
+    other_list_keys: ClassVar[tuple[str, ...]] = ()
     # Input that holds one of these needs `load`, although the Structs would take it.
     loose_markers: ClassVar[tuple[bytes, ...]] = ()
     # Keys that hold something a model reads, where a message has them and the mapping does not use them.

@@ -12,6 +12,7 @@ from chatcodec.model import (
     Conversation,
     DecodeError,
     Message,
+    OpaqueMessage,
     Spelling,
     SystemMessage,
     Text,
@@ -84,6 +85,9 @@ class TurnWriter(PieceWriter):
     def as_blocks(self, content: Any) -> list[Any]:
         """A piece's content as a list, which it must be to share a turn."""
         raise NotImplementedError
+
+    def holds_opaque(self, message: OpaqueMessage) -> bool:
+        return False
 
     def placed(self, message: Message, piece: dict[str, Any]) -> dict[str, Any]:
         """The piece, marked if its message keeps a place of its own."""

@@ -31,10 +31,23 @@ def decode(data: bytes | str, reader: type[Reader]) -> Envelope | None:
         return None
     if type(document) is list:
         return Envelope(None, document, "$[{}]", ())
-    fields = msgspec.structs.asdict(document)
-    envelope = envelopes.unwrap({key: value for key, value in fields.items() if value is not UNSET})
-    envelope.items, envelope.path = fields[reader.list_key], f"$.{reader.list_key}[{{}}]"
+    fields = _given(document)
+    if "request" in fields:
+        if not fields.keys() <= {"id", "request"}:
+            return None
+        fields["request"] = _given(fields["request"])
+    envelope = envelopes.unwrap(fields)
+    request = envelope.request or {}
+    keys = request.keys() & {reader.list_key, *reader.other_list_keys}
+    if len(keys) != 1:
+        return None
+    key = keys.pop()
+    envelope.items, envelope.path = request[key], f"{envelope.path}.{key}[{{}}]"
     return envelope
+
+
+def _given(record: Any) -> dict[str, Any]:
+    return {key: value for key, value in msgspec.structs.asdict(record).items() if value is not UNSET}
 
 
 def convert(items: list[Any], reader: type[Reader], text: Any) -> list[Any] | None:
@@ -68,7 +81,9 @@ def _is_marked(text: bytes | str, reader: type[Reader]) -> bool:
 def _decoder(reader: type[Reader]) -> Callable[[bytes | str], Any]:
     keys: list[Any] = [(key, Any, UNSET) for key in ("id", *reader.request_keys)]
     messages = list[reader.wire_type]  # type: ignore[name-defined]
-    record = msgspec.defstruct("Record", [(reader.list_key, messages), *keys], forbid_unknown_fields=True)
+    keys += [(key, messages, UNSET) for key in (reader.list_key, *reader.other_list_keys)]
+    request = msgspec.defstruct("Request", keys, forbid_unknown_fields=True)
+    record = msgspec.defstruct("Record", [*keys, ("request", request, UNSET)], forbid_unknown_fields=True)
     return msgspec.json.Decoder(messages | record, float_hook=jsontext.exact_number).decode
 
 

@@ -29,6 +29,7 @@ from chatcodec.model import (
     jsontext,
 )
 
+WRAPPED_REPLY = "wrapped-reply"
 _ROLES = ("user", "assistant", "system")
 _OWN_BLOCKS = frozenset({"tool_use", "thinking", "redacted_thinking"})
 _FOREIGN_KEYS = frozenset({"tool_calls", "function_call", "additional_kwargs", "response_metadata", "parts"})
@@ -88,9 +89,19 @@ class AnthropicReader(TurnReader):
             for block in turn.content
         )
 
+    @classmethod
+    def find_items(cls, request: dict[str, Any]) -> tuple[Any, str] | None:
+        # A batch result holds a response, which is itself a message.
+        is_reply = tag_of(request) == "message" and "content" in request and cls.claim(request)
+        return super().find_items(request) or (([request], "") if is_reply else None)
+
     @staticmethod
     def system_of(request: dict[str, Any]) -> dict[str, Any] | None:
-        return {"role": "system", "content": request["system"]} if request.get("system") else None
+        return (
+            {"role": "system", "content": request["system"]}
+            if request.get("system") and "messages" in request
+            else None
+        )
 
     def load(self, raw: Any) -> wire.Turn:
         return wire.load_turn(raw)
@@ -174,8 +185,10 @@ class AnthropicReader(TurnReader):
         self, conversation: Conversation, request: dict[str, Any], leftovers: Leftovers
     ) -> Conversation:
         messages = conversation.messages
-        del request["messages"]
-        if system := self.system_of(request):
+        system = self.system_of(request)
+        if request.pop("messages", None) is None:
+            return self.close(conversation, {}, leftovers, [WRAPPED_REPLY])
+        if system:
             prompt = request.pop("system")
             if type(prompt) is str:
                 messages = (SystemMessage((Text(prompt),)), *messages)

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from chatcodec.dialects.anthropic import blocks
 from chatcodec.dialects.anthropic.citations import is_located, write_citation
-from chatcodec.dialects.anthropic.read import AnthropicReader
+from chatcodec.dialects.anthropic.read import WRAPPED_REPLY, AnthropicReader
 from chatcodec.dialects.anthropic.reply import write_reply
 from chatcodec.dialects.anthropic.signatures import voided_signatures
 from chatcodec.dialects.cache import write_cache
-from chatcodec.dialects.media import is_public_url, one_source
+from chatcodec.dialects.media import AnyMedia, is_public_url, one_source
 from chatcodec.dialects.pieces import without_nulls
 from chatcodec.dialects.turns import TurnWriter
 from chatcodec.dialects.wire import tag_of
@@ -26,7 +26,6 @@ from chatcodec.model import (
     Image,
     Media,
     Message,
-    OpaqueMessage,
     OpaquePart,
     Part,
     Reasoning,
@@ -49,13 +48,6 @@ class AnthropicWriter(TurnWriter):
     joining = AnthropicReader.joining
     unique_ids = True
 
-    def is_response(self, messages: Sequence[Message]) -> bool:
-        # A response is itself a message.
-        return False
-
-    def holds_opaque(self, message: OpaqueMessage) -> bool:
-        return False
-
     def narrow(self, part: Part, message: Message) -> Part | None:
         speaks = isinstance(message, AssistantMessage)
         if isinstance(part, OpaquePart):
@@ -77,7 +69,7 @@ class AnthropicWriter(TurnWriter):
     def _narrow_cache(self, cache: Cache | None) -> Cache | None:
         return cache if cache is None or self.own or cache.ttl in _LIFETIMES else Cache()
 
-    def _narrow_media(self, part: Media) -> Media | None:
+    def _narrow_media(self, part: Media) -> AnyMedia | None:
         if not isinstance(part, (Image, File)) or not one_source(part, "anthropic"):
             return None
         if isinstance(part, Image):
@@ -190,6 +182,8 @@ class AnthropicWriter(TurnWriter):
     def write_request(
         self, conversation: Conversation, items: list[Any], forms: tuple[str, ...]
     ) -> dict[str, Any]:
+        if WRAPPED_REPLY in forms and len(items) == 1 and not (self.system or conversation.tools):
+            return dict(items[0])
         request: dict[str, Any] = {"system": self.system["content"]} if self.system else {}
         request["messages"] = items
         if conversation.tools and (tools := [written for _, written in self.held_tools(conversation)]):

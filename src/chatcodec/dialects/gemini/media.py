@@ -6,10 +6,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from chatcodec.dialects.gemini.wire import MediaPart
-from chatcodec.dialects.media import issuer_of, one_source
+from chatcodec.dialects.media import AnyMedia, issuer_of, one_source
 from chatcodec.model import Audio, File, Image, Media, Video
 
-_KINDS: dict[str, type[Media]] = {"image": Image, "audio": Audio, "video": Video}
+_KINDS: dict[str, type[AnyMedia]] = {"image": Image, "audio": Audio, "video": Video}
 # Python's own table differs from one machine and release to the next.
 _BY_SUFFIX = {
     **{suffix: f"image/{suffix}" for suffix in ("png", "jpeg", "gif", "webp", "heic", "heif")},
@@ -50,11 +50,11 @@ def _guess_type(url: str | None) -> str | None:
     return _BY_SUFFIX.get(re.split("[?#]", url or "", maxsplit=1)[0].rpartition(".")[2].lower())
 
 
-def kind_of(mime_type: str | None, url: str | None) -> type[Media]:
+def kind_of(mime_type: str | None, url: str | None) -> type[AnyMedia]:
     return _KINDS.get((mime_type or _guess_type(url) or "").partition("/")[0].lower(), File)
 
 
-def read_media(wire: MediaPart, forms: list[str]) -> Media:
+def read_media(wire: MediaPart, forms: list[str]) -> AnyMedia:
     if (blob := wire.inlineData) is not None:
         data = standard_base64(blob.data, "data", forms)
         return kind_of(blob.mimeType, None)(None, data, blob.mimeType, blob.displayName)
@@ -66,7 +66,7 @@ def read_media(wire: MediaPart, forms: list[str]) -> Media:
     return kind(file.fileUri, None, file.mimeType, file.displayName)
 
 
-def narrow_media(part: Media, own: bool) -> Media | None:
+def narrow_media(part: AnyMedia, own: bool) -> AnyMedia | None:
     if not one_source(part, "google"):
         return None
     if isinstance(part, Image):

@@ -19,7 +19,6 @@ from chatcodec.model import (
     CustomMessage,
     Media,
     Message,
-    OpaqueMessage,
     OpaquePart,
     Part,
     Reasoning,
@@ -44,9 +43,6 @@ class GeminiWriter(TurnWriter):
     joining = GeminiReader.joining
     # Protocol Buffers keep every number of an object as a double.
     rounds_integers = rounds_decimals = True
-
-    def holds_opaque(self, message: OpaqueMessage) -> bool:
-        return False
 
     def is_response(self, messages: Sequence[Message]) -> bool:
         return len(messages) == 1 and type(messages[0]) is not SystemMessage

@@ -12,6 +12,7 @@ from chatcodec.dialects.wire import Leftovers, Wire, attempt, tag_of
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import AssistantMessage, Message, OpaquePart, Tool, jsontext
 
+_SETTINGS = frozenset({"model", "instructions", "tools", "previous_response_id", "store"})
 _USAGE: UsageKeys = {
     "input_tokens": ("input_tokens",),
     "output_tokens": ("output_tokens",),
@@ -36,7 +37,7 @@ def find_items(request: dict[str, Any]) -> tuple[Any, str] | None:
         return request["output"], ".output[{}]"
     if isinstance(given, list) and all(isinstance(item, dict) for item in given):
         return given, ".input[{}]"
-    if isinstance(given, str) and (len(request) == 1 or "model" in request or "instructions" in request):
+    if isinstance(given, str) and (len(request) == 1 or not _SETTINGS.isdisjoint(request)):
         return [{"type": "message", "role": "user", "content": given}], ".input"
     return None
 

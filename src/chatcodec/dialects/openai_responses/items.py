@@ -12,9 +12,11 @@ from chatcodec.model import Extra, Reasoning, Signature, ToolCall
 FAMILY = "openai-responses"
 # The path of the extra that holds a call's item id, "fc_...", which is not the id that links its result.
 ITEM_ID = ("id",)
+# Where a part holds the keys of the message item that it opens, if they are not the message's own.
+ITEM_KEY = "$item"
 # What the Agents SDK puts in place of an id when another provider answered.
 FAKE_ID = "__fake_id__"
-_BETWEEN_SUMMARIES = "\n\n"
+BETWEEN_SUMMARIES = "\n\n"
 
 
 class Item(Wire, tag_field="type", kw_only=True):
@@ -93,12 +95,12 @@ def read_reasoning(reader: Reader, wire: ReasoningItem) -> Reasoning:
     pockets["extras"] = tuple(
         replace(extra, content=True) if extra.path == ("summary",) else extra for extra in pockets["extras"]
     )
-    return Reasoning(_BETWEEN_SUMMARIES.join(texts or ()), id=wire.id, signature=signature, **pockets)
+    return Reasoning(BETWEEN_SUMMARIES.join(texts or ()), id=wire.id, signature=signature, **pockets)
 
 
 def write_reasoning(writer: Writer, part: Reasoning) -> dict[str, Any]:
     forms = writer.forms(part)
-    texts = part.text.split(_BETWEEN_SUMMARIES) if "summaries" in forms else [part.text]
+    texts = part.text.split(BETWEEN_SUMMARIES) if "summaries" in forms else [part.text]
     written: dict[str, Any] = {"type": "reasoning", "id": part.id, "summary": []}
     if part.id is None:
         del written["id"]

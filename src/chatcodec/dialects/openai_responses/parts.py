@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from chatcodec.dialects.citations import read_citations, write_citation
-from chatcodec.dialects.media import as_url, is_public_url, one_source, split_url
+from chatcodec.dialects.media import AnyMedia, as_url, is_public_url, one_source, split_url
 from chatcodec.dialects.openai.parts import DETAILS, Breakpoint, mark_cache
 from chatcodec.dialects.pieces import without_nulls
 from chatcodec.dialects.reader import Reader
@@ -80,21 +80,23 @@ def read_part(reader: Reader, wire: AnyPart) -> Part:
     return replace(part, cache=mark and Cache(mark.ttl), **pockets)
 
 
-def _read_media(wire: InputImage | InputFile | InputAudio) -> Media:
-    upload = (wire.file_id, "openai") if wire.file_id else (None, None)
+def _read_media(wire: InputImage | InputFile | InputAudio) -> AnyMedia:
+    file_id, provider = (wire.file_id, "openai") if wire.file_id else (None, None)
     if isinstance(wire, InputFile):
         _, data, mime_type = split_url(wire.file_data or "")
-        return File(wire.file_url, data if mime_type else wire.file_data, mime_type, wire.filename, *upload)
+        return File(
+            wire.file_url, data if mime_type else wire.file_data, mime_type, wire.filename, file_id, provider
+        )
     url = wire.image_url if isinstance(wire, InputImage) else wire.audio_url
-    source = split_url(url) if url else (None, None, None)
+    url, data, mime_type = split_url(url) if url else (None, None, None)
     if isinstance(wire, InputAudio):
-        return Audio(*source, None, *upload)
+        return Audio(url, data, mime_type, None, file_id, provider)
     # The key is required, so "auto" is how to say nothing.
     detail = (wire.detail or "auto").lower()
-    return Image(*source, None, *upload, detail=None if detail == "auto" else detail)
+    return Image(url, data, mime_type, None, file_id, provider, None if detail == "auto" else detail)
 
 
-def narrow_media(part: Media, own: bool) -> Media | None:
+def narrow_media(part: Media, own: bool) -> AnyMedia | None:
     if not isinstance(part, (Image, Audio, File)) or (own and part.file_id and part.provider != "openai"):
         return None
     if not own:

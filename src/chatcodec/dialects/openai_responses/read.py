@@ -32,8 +32,7 @@ from chatcodec.model import (
 # The form of the system message that came as a request's `instructions`, and the key of its piece.
 INSTRUCTIONS = "instructions"
 # The form of the first part of each message item in a turn.
-# After the first item, that part also holds the item's keys, under the path ITEM_KEY.
-OPENS, ITEM_KEY = "opens", "$item"
+OPENS = "opens"
 
 _OWN_PARTS = frozenset({"input_text", "input_image", "input_file", "output_text"})
 _SHARED_PARTS = frozenset({"refusal", "input_audio"})
@@ -44,6 +43,8 @@ _ROLES = ("user", "assistant", "system", "developer")
 
 class ResponsesReader(PieceReader):
     wire_type = wire.KnownItem
+    request_keys = ("model", "instructions", "tools")
+    other_list_keys = ("input",)
     content_keys = frozenset({"content", "tool_calls", "function_call", "input_audio", "namespace"})
     linking_keys = frozenset({"previous_response_id", "conversation"})
 
@@ -58,7 +59,9 @@ class ResponsesReader(PieceReader):
             return NO
         content = raw.get("content")
         tags = set(map(tag_of, content)) if isinstance(content, (list, tuple)) else set()
-        if not tags.isdisjoint(_OWN_PARTS):
+        if not tags.isdisjoint(_OWN_PARTS) or (
+            "input_audio" in tags and any(map(_is_flat_audio, content or ()))
+        ):
             return SURE
         if not _SHARED_PARTS.issuperset(tags):
             return NO
@@ -170,7 +173,7 @@ class ResponsesReader(PieceReader):
         head = self.with_forms(parts[0], OPENS, *(["list"] if type(item.content) is list else []))
         if is_later:
             leftovers = [(("id",), item.id), *_leftovers(item)]
-            extras = self.extras([((ITEM_KEY, *path), value) for path, value in leftovers])
+            extras = self.extras([((items.ITEM_KEY, *path), value) for path, value in leftovers])
             head = replace(head, extras=head.extras + extras)
         return (head, *parts[1:])
 
@@ -204,6 +207,11 @@ def _kind_in_turn(item: Any) -> str | None:
 
 
 _KINDS: dict[type, str] = {items.FunctionCall: CALL, items.CustomCall: CALL, items.ReasoningItem: THOUGHT}
+
+
+def _is_flat_audio(part: Any) -> bool:
+    # Chat Completions has the same type, with the bytes under a key of that name.
+    return tag_of(part) == "input_audio" and "input_audio" not in part
 
 
 def _leftovers(item: Any) -> Leftovers:

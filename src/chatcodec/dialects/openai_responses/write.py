@@ -59,6 +59,9 @@ class ResponsesWriter(PieceWriter):
     def is_response(self, messages: Sequence[Message]) -> bool:
         return is_spoken_by_model(messages)
 
+    def holds_opaque(self, message: OpaqueMessage) -> bool:
+        return message.dialect == self.family
+
     def understands(self, extra: Extra) -> bool:
         if extra.dialect != self.family or self.own:
             return extra.dialect == self.family
@@ -161,6 +164,9 @@ class ResponsesWriter(PieceWriter):
             elif entries and type(entries[-1]) is list and not self._opens(part, entries[-1][0]):
                 entries[-1].append(part)
             elif self.own or type(part) is not Text or part.text or not self.is_plain(part):
+                entries.append([part])
+            elif entries and tag_of(entries[-1]) == "reasoning":
+                # Reasoning needs an item after it, even an empty one.
                 entries.append([part])
         owner: AssistantMessage | None = message
         for position, entry in enumerate(entries):

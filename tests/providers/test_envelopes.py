@@ -1,0 +1,86 @@
+"""Telling the providers' documents apart, and writing them back after an edit."""
+
+import json
+
+import pytest
+from msgspec.structs import replace
+
+import chatcodec
+from chatcodec.model import DecodeError, SystemMessage, Text, UserMessage
+
+HI = {"role": "user", "content": "Hi"}
+LISTED = {"role": "user", "content": [{"type": "text", "text": "Hi"}]}
+RESULT = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t1", "content": "4"}]}
+ITEM = {"type": "message", "role": "user", "content": "Hi"}
+CONTENT = {"role": "model", "parts": [{"text": "Hi"}]}
+RESPONSES = [
+    {"type": "message", "role": "assistant", "content": LISTED["content"], "stop_reason": "end_turn"},
+    {"candidates": [{"content": CONTENT, "finishReason": "STOP"}], "responseId": "r1"},
+    {"object": "response", "output": [ITEM | {"role": "assistant"}], "model": "m", "created_at": 1},
+]
+
+
+@pytest.mark.parametrize(
+    ("document", "dialect"),
+    [
+        ([HI], "openai"),
+        ([LISTED], "openai"),
+        ({"model": "m", "max_tokens": 5, "messages": [LISTED]}, "openai"),
+        ({"system": "a", "messages": [{"role": "tool", "tool_call_id": "c1", "content": "4"}]}, "openai"),
+        ({"system": "a", "messages": [HI]}, "anthropic"),
+        ({"messages": [HI], "tools": [{"name": "f", "input_schema": {}}]}, "anthropic"),
+        ([HI, RESULT], "anthropic"),
+        ({"id": "a", "request": {"messages": [HI]}}, "openai"),
+        ({"id": "a", "request": {"system": "a", "messages": [HI]}}, "anthropic"),
+        ({"id": "a", "request": {"contents": [CONTENT]}}, "gemini"),
+        ({"id": "a", "request": {"input": [ITEM]}}, "openai-responses"),
+        ({"id": "a", "messages": [CONTENT]}, "gemini"),
+        ({"input": [HI]}, "openai-responses"),
+        ([ITEM], "openai-responses"),
+        ([{"role": "user", "content": [{"type": "input_audio", "audio_url": "a"}]}], "openai-responses"),
+    ],
+)
+def test_text_and_parsed_input_are_detected_and_read_alike(document, dialect):
+    routes = [chatcodec.codec.read(data, spelling=False) for data in (json.dumps(document), document)]
+    assert routes[0] == routes[1]
+    assert routes[0][0] == dialect
+    assert chatcodec.convert(json.dumps(document), dialect).value == document
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"instruction": "Add.", "input": "1, 2", "output": "3"},
+        [{"id": "m1", "role": "user", "parts": [{"type": "text", "text": "Hi"}]}],
+    ],
+    ids=["data set", "tagged parts"],
+)
+def test_a_format_with_the_same_keys_is_refused(document):
+    with pytest.raises(DecodeError):
+        chatcodec.decode(document)
+
+
+@pytest.mark.parametrize("response", RESPONSES, ids=["anthropic", "gemini", "openai-responses"])
+def test_a_response_that_has_grown_is_written_as_a_history(response):
+    dialect, conversation = chatcodec.codec.read(response)
+    grown = replace(conversation, messages=(*conversation, UserMessage((Text("More."),))))
+    result = chatcodec.encode(grown, dialect)
+    assert [message.text for message in chatcodec.decode(result.data, dialect)] == ["Hi", "More."]
+    assert b"responseId" not in result.data and b"created_at" not in result.data
+
+
+@pytest.mark.parametrize("bare", [[RESULT], [CONTENT]], ids=["anthropic", "gemini"])
+def test_a_bare_list_becomes_a_request_to_hold_a_new_system_prompt(bare):
+    dialect, conversation = chatcodec.codec.read(bare)
+    prompted = replace(conversation, messages=(SystemMessage((Text("Be brief."),)), *conversation))
+    result = chatcodec.encode(prompted, dialect)
+    assert isinstance(result.value, dict)
+    assert chatcodec.same_meaning(prompted, chatcodec.decode(result.data))
+
+
+def test_instructions_taken_out_of_their_request_become_an_item():
+    messages = chatcodec.decode({"instructions": "Be brief.", "input": "Hi"}).messages
+    assert chatcodec.encode(messages, "openai-responses").value == [
+        {"type": "message", "role": "system", "content": "Be brief."},
+        ITEM,
+    ]
