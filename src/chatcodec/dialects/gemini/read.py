@@ -41,7 +41,14 @@ class GeminiReader(TurnReader):
     content_keys = frozenset(
         {"thoughtSignature", "thought_signature", "partialArgs", "partial_args", "content", "thought"}
         | {"videoMetadata", "video_metadata", "executableCode", "executable_code"}
-        | {"codeExecutionResult", "code_execution_result"}
+        | {
+            "codeExecutionResult",
+            "code_execution_result",
+            "toolCall",
+            "tool_call",
+            "toolResponse",
+            "tool_response",
+        }
     )
     linking_keys = frozenset({"cachedContent", "cached_content", *SYSTEM_KEYS})
     joining = (ToolResult,)
@@ -66,6 +73,8 @@ class GeminiReader(TurnReader):
         contents = request.get("contents")
         if isinstance(contents, str):
             return [{"role": "user", "parts": [{"text": contents}]}], ".contents"
+        if _are_parts(contents):
+            return [{"role": "user", "parts": contents}], ".contents"
         if isinstance(contents, dict):
             return [contents], ".contents"
         return super().find_items(request) or response.find_content(request)
@@ -164,9 +173,12 @@ class GeminiReader(TurnReader):
             contents = request.pop("contents")
             if not isinstance(contents, (list, tuple)):
                 forms.append("one-text" if isinstance(contents, str) else "one-content")
+            elif _are_parts(contents):
+                forms.append("bare-parts")
         else:
             forms.append(RESPONSE)
-            conversation = response.read_response(self, conversation, request, leftovers, forms)
+            if conversation.messages:
+                conversation = response.read_response(self, conversation, request, leftovers, forms)
             return self.close(conversation, request, leftovers, forms)
         system = self.system_of(request)
         settings = request
@@ -185,6 +197,17 @@ class GeminiReader(TurnReader):
         if settings is not request:
             leftovers += [((REQUEST, "config", key), value) for key, value in settings.items()]
         return self.close(conversation, request, leftovers, forms)
+
+
+def _are_parts(contents: Any) -> bool:
+    """The SDK takes a list of strings and parts for one turn of the user's."""
+    return bool(contents) and isinstance(contents, list) and all(map(_is_bare_part, contents))
+
+
+def _is_bare_part(item: Any) -> bool:
+    if isinstance(item, dict) and "role" not in item and "parts" not in item:
+        return bool(item.get("text") or wire.payload(item, "inline_data") or wire.payload(item, "file_data"))
+    return isinstance(item, str) and not item.lstrip().startswith("{")
 
 
 def _settings(request: dict[str, Any]) -> dict[str, Any]:

@@ -32,13 +32,19 @@ def _usage_keys(snake: bool) -> UsageKeys:
 
 
 def find_content(request: dict[str, Any]) -> tuple[Any, str] | None:
+    if "contents" in request or "messages" in request:
+        return None
     match request:
-        case {"candidates": [{"content": dict(content)}, *_]} if request.keys().isdisjoint(
-            ("contents", "messages")
-        ):
+        case {"candidates": [{"content": dict(content)}, *_]}:
             # A candidate that was cut short may have no role.
             return [{**content, "role": content.get("role") or "model"}], ".candidates[0].content"
-    return None
+        case {"candidates": [{"finishReason": _} | {"finish_reason": _}]}:
+            # It was blocked, so there is no message.
+            return [], ".candidates"
+    blocked = not request.get("candidates") and (
+        request.get("promptFeedback") or request.get("prompt_feedback")
+    )
+    return ([], ".candidates") if blocked else None
 
 
 def read_response(

@@ -45,7 +45,7 @@ class GeminiWriter(TurnWriter):
     rounds_integers = rounds_decimals = True
 
     def is_response(self, messages: Sequence[Message]) -> bool:
-        return len(messages) == 1 and type(messages[0]) is not SystemMessage
+        return not messages or (len(messages) == 1 and type(messages[0]) is not SystemMessage)
 
     def narrow(self, part: Part, message: Message) -> Part | None:
         speaks = isinstance(message, AssistantMessage)
@@ -155,6 +155,8 @@ class GeminiWriter(TurnWriter):
     def write_request(
         self, conversation: Conversation, items: list[Any], forms: tuple[str, ...]
     ) -> dict[str, Any]:
+        if RESPONSE in forms and not items:
+            return self.place_response(conversation, {})
         if RESPONSE in forms:
             return response.write_response(self, conversation, items[0], forms)
         settings: dict[str, Any] = {}
@@ -168,6 +170,8 @@ class GeminiWriter(TurnWriter):
         match items:
             case [{"role": "user", "parts": [{"text": text, **beside}], **around}] if "one-text" in forms:
                 contents = items if beside or around else text
+            case [{"role": "user", "parts": list(parts), **around}] if "bare-parts" in forms and not around:
+                contents = parts
             case [content] if "one-content" in forms:
                 contents = content
         request = {"messages" if "messages" in forms else "contents": contents}
