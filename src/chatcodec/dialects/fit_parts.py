@@ -101,7 +101,7 @@ class PartFitter:
         for extra in node.extras:
             if extra.shadows is None or extra.shadows == fingerprint(node):
                 note = ("extra-content" if extra.content else "unknown-key", self.index, place, extra)
-                if self.understands(extra):
+                if extra.path and self.understands(extra):
                     kept.append(extra)
                     self.pending.append(note)
                 else:

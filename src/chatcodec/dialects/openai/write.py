@@ -106,7 +106,7 @@ class OpenAIWriter(Writer):
                 else Cache(cache.ttl if cache.ttl in LIFETIMES else None)
             )
         if type(part) is Text and part.citations and own and _takes_annotations(message):
-            return replace(part, signature=None, cache=None)
+            return replace(part, signature=None)
         return replace(self.bare(part), cache=cache) if cache else self.bare(part)
 
     def write_message(self, message: Message) -> Any:
