@@ -3,9 +3,12 @@
 import os
 import tempfile
 import time
+import traceback
+from itertools import chain
 from pkgutil import resolve_name
 
 import click
+import pytest
 
 from benchmarks.report import Run, hardware, versions
 
@@ -37,11 +40,23 @@ def main(sections: tuple[str, ...], seed: int, quick: bool) -> None:
         # Every process that is timed finds its bytecode cached, as it would in an installed package.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["PYTHONPYCACHEPREFIX"] = bytecode
-        for name in sections or SECTIONS:
-            start = time.perf_counter()
-            section = resolve_name(f"benchmarks.{SECTIONS[name]}:{name}")
-            click.echo("\n\n".join([f"## {name}", section.__doc__, *section(Run(seed, quick))]) + "\n")
-            click.echo(f"({name} took {time.perf_counter() - start:.0f} s)\n", err=True)
+        failed = [name for name in sections or SECTIONS if not _print_section(name, Run(seed, quick))]
+    if failed:
+        raise click.ClickException(f"these sections failed: {', '.join(failed)}")
+
+
+def _print_section(name: str, run: Run) -> bool:
+    """Whether it ran to its end. One that fails, as for a missing server, does not stop the others."""
+    start = time.perf_counter()
+    try:
+        section = resolve_name(f"benchmarks.{SECTIONS[name]}:{name}")
+        for block in chain([f"## {name}", section.__doc__], section(run)):
+            click.echo(f"{block}\n")
+    except (Exception, pytest.fail.Exception):
+        traceback.print_exc()
+        return False
+    click.echo(f"({name} took {time.perf_counter() - start:.0f} s)\n", err=True)
+    return True
 
 
 main()
