@@ -100,7 +100,7 @@ def to_langchain(history: History, allow: Collection[str] | str = ()) -> LangCha
     # Messages that came from LangChain keep their own forms, if that loader takes them.
     result = codec.encode(conversation, "langchain-py", allow)
     if not result.advice:
-        with suppress(KeyError, TypeError, ValueError):
+        with suppress(AttributeError, KeyError, TypeError, ValueError):
             return LangChainResult(messages_from_dict(result.value), result.losses)
     result = codec.encode(conversation, "langchain-py@stored", allow)
     return LangChainResult(messages_from_dict(result.value), result.losses)

@@ -99,6 +99,8 @@ def test_an_artifact_is_taken_as_its_fields_or_refused_if_it_is_no_json():
 def test_to_langchain_respells_what_langchain_would_not_load():
     stored = [{"type": "Ai", "data": {"content": "a", "response_metadata": None}}]
     assert chatcodec.to_langchain(chatcodec.decode(stored, "langchain-py")).messages == [lc.AIMessage("a")]
+    stored = [{"type": "ai", "data": {"content": "a", "additional_kwargs": None}}]
+    assert chatcodec.to_langchain(chatcodec.decode(stored, "langchain-py")).messages == [lc.AIMessage("a")]
     with pytest.raises(LossError, match="opaque-message"):
         chatcodec.to_langchain(chatcodec.decode([{"type": "note", "data": {"content": "a"}}], "langchain-py"))
 

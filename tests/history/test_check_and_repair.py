@@ -159,6 +159,13 @@ def test_openai_takes_empty_text_but_no_null_and_no_empty_list(message, is_rejec
     assert chatcodec.encode(repair(history, OPENAI).conversation, "openai").value == [mended]
 
 
+def test_an_empty_text_is_no_sequel_to_reasoning():
+    findings = check(
+        [assistant(Reasoning("hm", id="rs_1"), ""), assistant()], Rules(reasoning_needs_sequel=True)
+    )
+    assert [finding.code for finding in findings] == ["dangling-reasoning"]
+
+
 def test_each_target_has_its_own_idea_of_blank():
     history = [user("\0"), user("\N{NO-BREAK SPACE}")]
     assert [finding.message for finding in check(history, LANGCHAIN4J)] == [0]

@@ -122,6 +122,6 @@ def test_a_repaired_history_still_passes_once_it_is_written(history):
     source = chatcodec.encode(history, "canonical").data
     for target in [*(dialect.name for dialect in BUILT_IN), "openai@finetune"]:
         written = chatcodec.convert(source, target, allow="all", edits=chatcodec.Edits(repair=True))
-        # An allowed loss comes after the repair, and this one parts a pair by its very meaning.
-        if "call-pairing" not in written.loss_codes:
+        # These allowed losses come after the repair, and may part a pair or take a whole message away.
+        if {"call-pairing", "image"}.isdisjoint(written.loss_codes):
             assert chatcodec.check(chatcodec.decode(written.data, target), target) == [], target

@@ -127,11 +127,15 @@ def _signatures(messages: Messages, rules: Rules) -> Findings:
 
 
 def _reasoning_ids(messages: Messages, rules: Rules) -> Findings:
-    for index, message in enumerate(messages if rules.reasoning_id or rules.reasoning_needs_sequel else ()):
-        has_sequel = index + 1 < len(messages) and isinstance(messages[index + 1], AssistantMessage)
+    has_sequel = False
+    for index in reversed(range(len(messages) if rules.reasoning_id or rules.reasoning_needs_sequel else 0)):
+        if not isinstance(message := messages[index], AssistantMessage):
+            has_sequel = False
+            continue
         for position, part in reversed(list(enumerate(message.parts))):
             if type(part) is not Reasoning:
-                has_sequel = True
+                # An empty text is written as no item.
+                has_sequel = has_sequel or type(part) is not Text or bool(part.text)
             elif part.id is not None and rules.reasoning_id and not rules.reasoning_id.fits(part.id):
                 yield Finding("reasoning-id", index, position, f"its id must be {rules.reasoning_id}")
             elif part.id is not None and rules.reasoning_needs_sequel and not has_sequel:
