@@ -37,7 +37,8 @@ def test_each_loss_code_is_produced_by_a_case():
     produced = {
         line.split()[0] for case in VALID for output in case.outputs.values() for line in output.losses
     }
-    assert produced == LOSS_CODES.keys() - STORE_CODES - REPAIR_CODES
+    # A case for `long-text` would take 20 MB.
+    assert produced == LOSS_CODES.keys() - STORE_CODES - REPAIR_CODES - {"long-text"}
 
 
 def test_each_kind_of_message_and_part_is_read_by_a_case():

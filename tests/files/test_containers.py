@@ -222,3 +222,20 @@ def test_importing_the_library_loads_no_plumbing():
     code = "import sys, chatcodec; chatcodec.iter_decode; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert plumbing & set(loaded.split()) == set()
+
+
+@pytest.mark.parametrize(
+    ("template", "place"),
+    [
+        ('{"1": CHAT, "2": CHAT, "1": CHAT}', 'input: $["1"]'),
+        ('{"ida": {"1": CHAT, "1": CHAT}}', 'input: $["ida"]["1"]'),
+        ('{"1": CHAT}\n{"2": CHAT, "2": CHAT}\n', 'input:2: $["2"]'),
+    ],
+)
+def test_a_key_that_a_map_has_twice_is_an_error(template, place):
+    assert error_of(template.replace("CHAT", json.dumps(AB))).startswith(f"{place}: 2 entries have this key")
+
+
+def test_a_preference_line_is_no_map_of_conversations():
+    line = {"prompt": AB, "chosen": AB, "rejected": AB}
+    assert "if 'prompt' holds the messages" in error_of(lines(line, line))

@@ -12,6 +12,8 @@ from chatcodec.dialects.registry import families, outside
 from chatcodec.model import DecodeError, ManyConversationsError, jsontext
 
 _NAME_THE_DIALECT = "name the dialect with --from, or see `chatcodec dialects`"
+# A line of TRL's preference or completion data, and a snapshot of LangGraph's state.
+_RECORD_FIELDS = ({"chosen", "rejected"}, {"prompt", "completion"}, {"values", "next"})
 
 
 def is_message(value: Any) -> bool:
@@ -97,18 +99,30 @@ def _serialized_messages(items: Any, path: str) -> list[Any] | None:
     return None
 
 
+def names_fields(document: dict[str, Any]) -> bool:
+    """Whether an object's keys, which could pass for conversations' ids, are the fields of one record."""
+    return any(fields <= document.keys() for fields in _RECORD_FIELDS)
+
+
 def _holds_conversations(document: dict[str, Any]) -> bool:
-    return bool(document) and all(isinstance(value, (list, dict)) for value in document.values())
+    nested = bool(document) and all(isinstance(value, (list, dict)) for value in document.values())
+    return nested and not names_fields(document)
 
 
 def _not_a_conversation(document: dict[str, Any]) -> DecodeError:
+    if "custom_id" in document and not {"response", "result"}.isdisjoint(document):
+        reason = "this batch result holds no reply, as when its request failed"
+        return DecodeError(reason, remedy="take the line out, or set such lines aside with --rejects")
     if _holds_conversations(document):
         return ManyConversationsError(
             "this looks like a map of conversations", remedy="read it with iter_decode"
         )
-    return DecodeError(
-        f"neither a message nor an object with `messages`{_keys(document)}", remedy=_NAME_THE_DIALECT
-    )
+    remedy = _NAME_THE_DIALECT
+    for key, value in document.items():
+        if is_message(value[0] if isinstance(value, list) and value else value):
+            remedy = f"if {str(key)[:40]!r} holds the messages, put them in an array under `messages`"
+            break
+    return DecodeError(f"neither a message nor an object with `messages`{_keys(document)}", remedy=remedy)
 
 
 def claimants(envelope: Envelope, candidates: list[Dialect]) -> list[Dialect]:

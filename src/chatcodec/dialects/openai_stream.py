@@ -21,8 +21,12 @@ def is_chunk(value: Any) -> bool:
         return False
     if value.get("object") == "chat.completion.chunk":
         return True
-    # Azure opens a stream with an empty `object` and the verdict of its content filter.
-    return type(choices[0]) is dict and "delta" in choices[0] if choices else "prompt_filter_results" in value
+    if not choices:
+        # Azure opens a stream with an empty `object` and the verdict of its content filter.
+        return "prompt_filter_results" in value
+    # Perplexity puts an empty `delta` beside the message of a whole response.
+    whole = value.get("object") == "chat.completion"
+    return type(choices[0]) is dict and "delta" in choices[0] and not (whole and "message" in choices[0])
 
 
 def starts_stream(line: str) -> bool:

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec.structs import replace
 
-from chatcodec.dialects.detection import is_conversation, is_message
+from chatcodec.dialects.detection import is_conversation, is_message, names_fields
 from chatcodec.dialects.openai_stream import is_chunk
 from chatcodec.dialects.registry import families
 from chatcodec.files import rows
@@ -25,7 +26,7 @@ _REDIS_KEYS: dict[tuple[str, str], Order] = {
 def is_collection(value: Any) -> bool:
     if isinstance(value, list):
         return bool(value) and (_has_rows(value) or is_whole_conversation(value[0]))
-    if not isinstance(value, dict) or is_conversation(value) or is_message(value):
+    if not isinstance(value, dict) or is_conversation(value) or is_message(value) or names_fields(value):
         return False
     return (
         _has_rows(value)
@@ -44,7 +45,18 @@ def is_shorthand(value: Any) -> bool:
     return isinstance(value, (str, list)) and any(dialect.reader.claim(value) for dialect in families())
 
 
-def records_of(collection: Any, file: str, line: int | None, order: Order | None) -> Iterator[Record]:
+def records_of(
+    collection: Any, data: bytes, file: str, line: int | None, order: Order | None
+) -> Iterator[Record]:
+    """The conversations of a collection, which was parsed from `data`."""
+    if isinstance(collection, dict):
+        # Parsing keeps only the last of two equal keys, which here would lose a conversation.
+        pairs = json.loads(data, object_pairs_hook=tuple, parse_float=str)
+        _refuse_repeats(pairs, "$", line)
+        for key, inner in pairs:
+            if _is_map_of_sessions(collection[key]):
+                _refuse_repeats(inner, f"${_step(key)}", line)
+        del pairs
     if _has_rows(collection):
         items = collection.items() if isinstance(collection, dict) else enumerate(collection)
         found = (rows.Row(line, f"${_step(key)}", jsontext.dumps(row)) for key, row in items)
@@ -56,6 +68,17 @@ def records_of(collection: Any, file: str, line: int | None, order: Order | None
         for keys, entry in _entries(collection):
             record = Record(b"", b"", file, line, "$" + "".join(map(_step, keys)), joined_id(keys))
             yield _map_entry(record, keys, entry, order)
+
+
+def _refuse_repeats(pairs: Iterable[tuple[str, Any]], path: str, line: int | None) -> None:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            remedy = "rename one, or join their messages"
+            raise DecodeError(f"{count} entries have this key", path + _step(key), remedy, line=line)
+
+
+def _is_map_of_sessions(entry: Any) -> bool:
+    return isinstance(entry, dict) and not (is_conversation(entry) or is_message(entry))
 
 
 def _has_rows(collection: list[Any] | dict[str, Any]) -> bool:
@@ -70,7 +93,7 @@ def _has_rows(collection: list[Any] | dict[str, Any]) -> bool:
 def _entries(collection: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
     """Each conversation after its keys. LangChain.js's history.json is {user: {session: conversation}}."""
     for key, entry in collection.items():
-        if isinstance(entry, dict) and not (is_conversation(entry) or is_message(entry)):
+        if _is_map_of_sessions(entry):
             yield from (((key, session), inner) for session, inner in entry.items())
         else:
             yield (key,), entry

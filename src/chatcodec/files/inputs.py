@@ -87,7 +87,7 @@ class Input:
         if rows.is_store_row(value):
             value = [value]
         if documents.is_collection(value):
-            return in_batches(documents.records_of(value, self.name, None, self._order))
+            return in_batches(documents.records_of(value, data, self.name, None, self._order))
         self.many = False
         return [[restated(Record(data, data, self.name), self._order)]]
 
@@ -123,7 +123,7 @@ class Input:
         for number, line in _lines_of(blocks):
             value = _parsed_or_not(line)
             if documents.is_collection(value):
-                yield from documents.records_of(value, self.name, number, self._order)
+                yield from documents.records_of(value, line, self.name, number, self._order)
             else:
                 yield restated(Record(line, line, self.name, number), self._order)
 

@@ -1,6 +1,6 @@
 """LangChain's content list, where the blocks of every provider and LangChain's own mix freely."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -9,12 +9,12 @@ from chatcodec.dialects.anthropic import citations as located
 from chatcodec.dialects.cache import read_cache
 from chatcodec.dialects.citations import read_citations, write_citation
 from chatcodec.dialects.langchain import standard
-from chatcodec.dialects.langchain.wire import CallBlock, ListedCall
-from chatcodec.dialects.media import issuer_of
+from chatcodec.dialects.langchain.wire import CallBlock, GeminiCallBlock, ListedCall
+from chatcodec.dialects.media import AnyMedia, issuer_of
 from chatcodec.dialects.openai import parts as openai
 from chatcodec.dialects.openai_responses import items as responses
 from chatcodec.dialects.reader import Reader
-from chatcodec.dialects.wire import attempt, choices, tag_of
+from chatcodec.dialects.wire import Leftovers, attempt, choices, tag_of
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import (
     Extra,
@@ -31,11 +31,20 @@ from chatcodec.model import (
     jsontext,
 )
 
+P = TypeVar("P", bound=Part)
+
 STANDARD_CALLS = ("tool_call", "invalid_tool_call", "tool_call_chunk")
-CALL_BLOCKS = ("tool_use", "function_call", *STANDARD_CALLS)
+CALL_BLOCKS = ("tool_use", "function_call", "functionCall", *STANDARD_CALLS)
 
 _OPENAI = choices(openai.AnyPart)
 _ANTHROPIC = choices(anthropic.MappedBlock)
+_ITEM_ID = (responses.FAMILY, responses.ITEM_ID)
+_PROVIDERS_KEYS = {
+    ("anthropic", located.LOCATION),
+    _ITEM_ID,
+    (responses.FAMILY, (responses.ITEM_KEY, "id")),
+    (responses.FAMILY, (responses.ITEM_KEY, "phase")),
+}
 
 
 def owner_of(block: Any) -> str:
@@ -52,10 +61,23 @@ def owner_of(block: Any) -> str:
 
 def is_providers_key(extra: Extra) -> bool:
     """Whether an extra is one that a provider's block holds here as it does in that provider's dialect."""
-    return (extra.dialect, extra.path) in (
-        ("anthropic", located.LOCATION),
-        (responses.FAMILY, responses.ITEM_ID),
-    )
+    return (extra.dialect, extra.path) in _PROVIDERS_KEYS
+
+
+def has_item_id(call: Part) -> bool:
+    """Whether a call has the id of its Responses item, which a replay of the reasoning before it needs."""
+    return any((extra.dialect, extra.path) == _ITEM_ID for extra in call.extras)
+
+
+def with_item_id(call: P, item_id: str) -> P:
+    return replace(call, extras=(*call.extras, Extra(*_ITEM_ID, item_id)))
+
+
+def take_item_id(writer: Writer, call: ToolCall) -> Any:
+    """The item id, for a caller that has a place for it."""
+    item: dict[str, Any] = {}
+    writer.place_each([extra for extra in call.extras if (extra.dialect, extra.path) == _ITEM_ID], item)
+    return item.get("id")
 
 
 def read_block(reader: Reader, raw: Any, signer: str | None, speaks: bool) -> Part:
@@ -73,11 +95,17 @@ def read_block(reader: Reader, raw: Any, signer: str | None, speaks: bool) -> Pa
     forms += tuple(filter(None, [standard.language_of(raw)]))
     value = standard.translate(jsontext.copy(raw), "py")
     owner = owner_of(raw)
-    # Streaming leaves an index on a block, which its provider would refuse.
-    extras = (
-        reader.extras([(("index",), value.pop("index"))]) if owner != "langchain" and "index" in raw else ()
-    )
+    extras = () if owner == "langchain" else reader.extras(_take_stream_keys(value))
     return OpaquePart(owner, value, extras=extras, spelling=reader.spelling(forms))
+
+
+def _take_stream_keys(block: dict[str, Any]) -> Leftovers:
+    """Streaming leaves an index on a block, and a server tool's input as text. Its provider refuses both."""
+    text = block.get("partial_json")
+    if isinstance(text, str) and block.get("input") == {} and (arguments := jsontext.parse_object(text)):
+        block["input"] = arguments
+    keys = ("index", "partial_json") if block.get("input") else ("index",)
+    return [((key,), block.pop(key)) for key in keys if key in block]
 
 
 def _read_signed(
@@ -102,15 +130,14 @@ def _read_known(
     tag = tag_of(raw)
     wire: Any
     if tag == "text":
-        citations = read_citations(reader, raw["annotations"]) if raw.get("annotations") else None
-        rest = {key: value for key, value in raw.items() if key != "annotations" or not citations}
-        if not citations and (citations := located.read_citations(raw.get("citations"))):
-            del rest["citations"]
-        wire = attempt(rest, openai.TextPart, forms)
-        return wire and replace(openai.read_part(reader, wire), citations=citations or ())
+        return _read_text(reader, raw, forms)
     if tag in _OPENAI and (tag != "file" or "file" in raw):
         wire = attempt(raw, _OPENAI[tag], (*forms, "openai") if reader.spells else ())
         return wire and openai.read_part(reader, wire) if tag != "$unknown" else None
+    if tag == "tool_use" and isinstance(raw.get("input"), str):
+        # Streaming leaves the arguments as text, in Python's Bedrock and JavaScript's Anthropic integration.
+        call = _read_known(reader, {**raw, "input": {}}, signer, forms)
+        return replace(call, arguments=raw["input"] or "{}") if type(call) is ToolCall else None
     if tag in _ANTHROPIC and (tag != "image" or "source" in raw):
         wire = attempt(raw, _ANTHROPIC[tag], (*forms, tag if tag == "tool_use" else "anthropic"))
         return wire and anthropic.read_block(reader, wire, "google" if signer == "google" else "anthropic")
@@ -124,23 +151,54 @@ def _read_known(
     if tag == "function_call":
         wire = attempt(raw, responses.FunctionCall, (*forms, tag))
         return wire and responses.read_call(reader, wire)
+    if tag == "functioncall" and (wire := attempt(raw, GeminiCallBlock, (*forms, "functionCall"))):
+        made = wire.functionCall
+        return ToolCall(made.name, jsontext.text_of(made.args or {}), made.id or None, **reader.pockets(wire))
+    match raw:
+        case {"extras": {"item_id": str(item_id), **others}} if tag in STANDARD_CALLS and item_id:
+            call = _read_known(reader, {**raw, "extras": others}, signer, forms)
+            return call and with_item_id(call, item_id)
     if tag in STANDARD_CALLS and (wire := attempt(raw, CallBlock, (*forms, tag))):
         fields = {"cache": read_cache(wire), **reader.pockets(wire)}
         return ToolCall(wire.name or "", arguments_of(wire), wire.id or None, **fields)
     return None
 
 
+def _read_text(reader: Reader, raw: dict[str, Any], forms: tuple[str, ...]) -> Part | None:
+    rest = dict(raw)
+    citations = read_citations(reader, raw["annotations"]) if raw.get("annotations") else None
+    if citations:
+        del rest["annotations"]
+    elif citations := located.read_citations(raw.get("citations")):
+        del rest["citations"]
+    # The text of a Responses message has that item's keys, and a replay of its reasoning needs the id.
+    of_item = ("id", "phase") if str(raw.get("id")).startswith("msg_") else ()
+    item_keys = [
+        Extra(responses.FAMILY, (responses.ITEM_KEY, key), rest.pop(key))
+        for key in of_item
+        if rest.get(key) and isinstance(rest[key], str)
+    ]
+    wire = attempt(rest, openai.TextPart, forms)
+    if wire is None:
+        return None
+    part = openai.read_part(reader, wire)
+    return replace(part, citations=citations or (), extras=(*part.extras, *item_keys))
+
+
 def arguments_of(call: ListedCall) -> str:
     return jsontext.text_of(call.args) if isinstance(call.args, dict) else call.args or ""
 
 
-def write_block(writer: Writer, part: Part, language: str, v1: bool) -> Any:
+def write_block(writer: Writer, part: Part, language: str, v1: bool, by_gemini: bool = False) -> Any:
     """Any part but a call. In a message flagged `v1`, JavaScript ignores a provider's media blocks."""
     forms = writer.forms(part)
     written: Any
     if isinstance(part, OpaquePart):
         spelled = "js" if "js" in forms else "py" if "py" in forms else language
         written = writer.place(part, standard.translate(writer.value(part.value, ".parts"), spelled))
+    elif isinstance(part, Reasoning) and by_gemini and not (part.signature or part.id):
+        # JavaScript's Gemini integration throws on a `reasoning` block.
+        written = writer.place(part, {"type": "thinking", "thinking": part.text})
     elif isinstance(part, Reasoning):
         written = _write_reasoning(writer, part, forms, language)
     elif isinstance(part, Media):
@@ -148,6 +206,11 @@ def write_block(writer: Writer, part: Part, language: str, v1: bool) -> Any:
     else:
         assert isinstance(part, (Text, Refusal))
         written = openai.write_part(writer, part, "cache_control")
+        if isinstance(part, Text) and part.extras:
+            writer.place_each(
+                [extra for extra in part.extras if extra.path[:1] == (responses.ITEM_KEY,)],
+                {responses.ITEM_KEY: written},
+            )
         if isinstance(part, Text) and part.citations and all(map(located.is_located, part.citations)):
             written["citations"] = [located.write_citation(writer, citation) for citation in part.citations]
         elif isinstance(part, Text) and part.citations:
@@ -173,6 +236,7 @@ def _write_reasoning(
     writer: Writer, part: Reasoning, forms: tuple[str, ...], language: str
 ) -> dict[str, Any]:
     provider = part.signature and part.signature.provider
+    form: str | None
     if part.signature is None or "signed" in forms or "signature" in forms:
         form = next(
             (form for form in ("anthropic", "responses", "bedrock", "standard") if form in forms), None
@@ -208,13 +272,15 @@ def _write_reasoning(
 
 
 def _write_media(
-    writer: Writer, part: Media, forms: tuple[str, ...], language: str, v1: bool
+    writer: Writer, part: AnyMedia, forms: tuple[str, ...], language: str, v1: bool
 ) -> dict[str, Any]:
     foreign_id = part.file_id is not None and part.provider != issuer_of(part.file_id)
     if ("anthropic" in forms or (foreign_id and part.provider == "anthropic")) and _fits_anthropic(part):
         return anthropic.write_block(writer, part)
     # Every release of both languages, and every provider's integration, reads `image_url`.
-    by_default = (type(part) is Image and not v1 and not forms) or (foreign_id and type(part) is File)
+    # But with a cache mark on it, Python's `content_blocks` no longer sees an image.
+    plain_image = type(part) is Image and part.cache is None
+    by_default = (plain_image and not v1 and not forms) or (foreign_id and type(part) is File)
     if ("openai" in forms or by_default) and openai.narrow_media(part, lenient="openai" in forms) == part:
         return openai.write_part(writer, part, "cache_control")  # type: ignore[no-any-return]
     # Python 0.3 cannot use v1 blocks, and JavaScript only in a message that is flagged v1.

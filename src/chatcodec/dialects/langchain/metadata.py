@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from chatcodec.dialects.langchain.read_calls import GEMINI_SIGNATURES
 from chatcodec.dialects.usage import OPENAI_USAGE, UsageKeys, read_usage, write_usage
 from chatcodec.dialects.wire import Leftovers
 from chatcodec.model import AssistantMessage, Part, ToolCall, Usage
@@ -34,6 +35,11 @@ def signer_of(metadata: dict[str, Any]) -> str | None:
     if not provider and "gemini" in str(metadata.get("model_name")):
         return "google"
     return _SIGNERS.get(provider)
+
+
+def is_by_gemini(data: dict[str, Any]) -> bool:
+    """Whether the fields written so far show that Gemini gave this reply."""
+    return GEMINI_SIGNATURES in data["additional_kwargs"] or signer_of(data["response_metadata"]) == "google"
 
 
 def needs_provider(parts: Sequence[Part]) -> bool:
@@ -102,6 +108,12 @@ def write_metadata(message: AssistantMessage, data: dict[str, Any], forms: tuple
         data["usage_metadata"] = counts = write_usage(usage, _USAGE)
         if has_counts(usage):
             counts.setdefault("total_tokens", counts["input_tokens"] + counts["output_tokens"])
+
+
+def name_provider_for_python(data: dict[str, Any]) -> None:
+    """Under JavaScript's name for Gemini, Python takes the thinking for another provider's and drops it."""
+    if data["response_metadata"].get("model_provider") == "google-genai":
+        data["response_metadata"]["model_provider"] = _GEMINI
 
 
 def write_provider(parts: Sequence[Part], data: dict[str, Any]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import UNSET
 
 from chatcodec.dialects import wire as wires
-from chatcodec.dialects.langchain import language, shapes, wire
+from chatcodec.dialects.langchain import language, repeats, shapes, wire
 from chatcodec.dialects.langchain.blocks import read_block
 from chatcodec.dialects.langchain.metadata import read_metadata, signer_of
 from chatcodec.dialects.langchain.read_calls import GEMINI_SIGNATURES, read_calls
@@ -43,7 +43,7 @@ class LangChainReader(Reader):
     content_keys = frozenset(
         {"audio", "images", "tool_outputs", "tool_calls", "function_call", "refusal", "thoughtSignature"}
         | {"reasoning", "reasoning_content", "reasoning_details", "thinking_blocks", GEMINI_SIGNATURES}
-        | {"content", "encrypted_content"}
+        | {"content", "encrypted_content", "thinking"}
     )
 
     @staticmethod
@@ -143,6 +143,10 @@ class LangChainReader(Reader):
             kind = (
                 AssistantChunk if "chunk" in forms or data.tool_call_chunks is not None else AssistantMessage
             )
+            if len(parts) > 1:
+                parts = repeats.with_whole_items(parts)
+                if kind is AssistantChunk and "model_provider" in metadata:
+                    parts = repeats.with_whole_texts(parts)
             parts = read_calls(self, data, self._with_kwargs_parts(parts, kwargs, forms), kwargs, copies)
             fields |= read_metadata(data.usage_metadata, metadata, parts, forms, leftovers, copies)
         else:
@@ -192,6 +196,7 @@ class LangChainReader(Reader):
         if isinstance(item := kwargs.get("reasoning"), dict) and "summary" in item:
             if isinstance(part := read_block(self, item, None, True), Reasoning):
                 before.append(part)
+                parts = repeats.without_copies_of(part, parts)
                 forms.append("reasoning-item")
                 del kwargs["reasoning"]
         if (text := kwargs.get("reasoning_content")) and isinstance(text, str):
@@ -242,12 +247,25 @@ class LangChainReader(Reader):
         return Removal if type(stored) is wire.Remove else UserMessage
 
 
+def _is_left_over(block: Any) -> bool:
+    tag = tag_of(block)
+    # Mistral's own `thinking` is a list.
+    return tag in ("function_call", "reasoning", "reasoning_content") or (
+        tag == "thinking" and isinstance(block.get(tag), str)
+    )
+
+
 def _has_own_keys(raw: dict[str, Any]) -> bool:
     """Whether an object with a `role` is LangChain's shorthand rather than a provider's message."""
     if any(raw.get(key) for key in _OWN_KEYS):
         return True
     match raw:
         case {"tool_calls": [{"args": _}, *_]}:
+            return True
+        # `convert_to_openai_messages` leaves other providers' blocks beside the calls.
+        case {"tool_calls": [{"function": _}, *_], "content": list(blocks)} if any(
+            map(_is_left_over, blocks)
+        ):
             return True
         case {"content": list(blocks)}:
             return any(

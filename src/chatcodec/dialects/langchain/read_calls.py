@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from chatcodec.dialects.langchain.blocks import arguments_of
+from chatcodec.dialects.langchain.blocks import arguments_of, has_item_id, with_item_id
 from chatcodec.dialects.langchain.repeats import only_repeats
 from chatcodec.dialects.langchain.wire import AiFields, CallChunk, ListedCall
 from chatcodec.dialects.openai import calls as openai
@@ -15,6 +15,7 @@ from chatcodec.dialects.wire import Leftovers, attempt
 from chatcodec.model import DecodeError, Extra, Part, Signature, ToolCall, jsontext
 
 GEMINI_SIGNATURES = "__gemini_function_call_thought_signatures__"
+ITEM_IDS = "__openai_function_call_ids__"
 # Extras that quote the arguments, so that an edit of the call must void them.
 _QUOTING = (("partial_json",), ("error",), ("$invalid", "error"))
 _UNTIED = ""
@@ -48,6 +49,9 @@ def read_calls(
         else:
             copies.append((("data", "additional_kwargs", "function_call"), raw))
     parts = _in_content_order(reader, blocks, calls)
+    if isinstance(item_ids := kwargs.get(ITEM_IDS), dict):
+        kwargs[ITEM_IDS] = item_ids = dict(item_ids)
+        parts = [_identified(reader, part, item_ids) if type(part) is ToolCall else part for part in parts]
     unused: dict[str, Any] = {}
     if isinstance(signatures := kwargs.get(GEMINI_SIGNATURES), dict):
         kwargs[GEMINI_SIGNATURES] = unused = dict(signatures)
@@ -178,6 +182,13 @@ def _signed(reader: Reader, call: ToolCall, signatures: dict[str, Any]) -> ToolC
     if token and isinstance(token, str) and (call.signature is None or call.signature.value == token):
         return replace(call, signature=Signature(signatures.pop(call.id or ""), "google"))
     return call if call.signature is None else _with_forms(reader, call, "signed-copy")
+
+
+def _identified(reader: Reader, call: ToolCall, item_ids: dict[str | None, Any]) -> ToolCall:
+    item_id = item_ids.get(call.id)
+    if not item_id or not isinstance(item_id, str) or has_item_id(call):
+        return call
+    return _with_forms(reader, with_item_id(call, item_ids.pop(call.id)), "item-ids")
 
 
 def _tied(call: ToolCall) -> ToolCall:

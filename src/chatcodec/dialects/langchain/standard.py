@@ -4,13 +4,13 @@ import base64
 from typing import Any
 
 from chatcodec.dialects.cache import CacheControl, write_cache
-from chatcodec.dialects.media import as_url, issuer_of, split_url
+from chatcodec.dialects.media import AnyMedia, as_url, issuer_of, split_url
 from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.wire import Inner, Leftovers, Wire, attempt, tag_of
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import Audio, Cache, File, Image, Media, Reasoning, Signature, Video
 
-MEDIA: dict[str, type[Media]] = {"image": Image, "audio": Audio, "video": Video, "file": File}
+MEDIA: dict[str, type[AnyMedia]] = {"image": Image, "audio": Audio, "video": Video, "file": File}
 # What JavaScript calls the keys and types of the v1 blocks that have no part of their own.
 _JAVASCRIPT = {
     "mime_type": "mimeType",
@@ -49,6 +49,7 @@ class MediaBlock(Wire):
 class ReasoningBlock(Wire, tag_field="type", tag="reasoning"):
     reasoning: str | None = None
     signature: str | None = None
+    encrypted_content: str | None = None
     id: str | None = None
 
 
@@ -82,7 +83,7 @@ def translate(block: Any, language: str) -> Any:
     }
 
 
-def read_media(reader: Reader, raw: dict[str, Any], *forms: str) -> Media | None:
+def read_media(reader: Reader, raw: dict[str, Any], *forms: str) -> AnyMedia | None:
     block = attempt(raw, MediaBlock)
     if block is None or block.source_type == "text":
         return None
@@ -189,8 +190,12 @@ def read_reasoning(reader: Reader, raw: dict[str, Any], signer: str | None, *for
     # Any other id is LangChain's own, for the block.
     item_id = block.id if (block.id or "").startswith("rs_") else None
     forms += ("standard", "signature") if block.signature else ("standard",)
-    pockets = reader.pockets(block, *forms, leftovers=[] if item_id else [(("id",), block.id)])
-    signature = Signature(block.signature, signer) if block.signature else None
+    leftovers: Leftovers = [] if item_id else [(("id",), block.id)]
+    signature = Signature(block.encrypted_content, "openai") if block.encrypted_content else None
+    if block.signature:
+        signature = Signature(block.signature, signer)
+        leftovers.append((("encrypted_content",), block.encrypted_content))
+    pockets = reader.pockets(block, *forms, leftovers=leftovers)
     return Reasoning(block.reasoning or "", id=item_id, signature=signature, **pockets)
 
 

@@ -20,6 +20,16 @@ class CallBlock(ListedCall):
     cache_control: CacheControl | None = None
 
 
+class GeminiCall(Inner):
+    name: str
+    args: dict[str, Any] | None = None
+    id: str | None = None
+
+
+class GeminiCallBlock(Wire, tag_field="type", tag="functionCall"):
+    functionCall: GeminiCall
+
+
 class CallChunk(ListedCall):
     index: int | None = None
 

@@ -106,8 +106,9 @@ class LangChainWriter(Writer):
         kinds = [type(part) is ToolCall for part in parts]
         if any(part.cache for part in parts if type(part) is ToolCall):
             return "tool_use"
-        if any(map(has_item_id, parts)) and not any(type(part) is ToolCall and part.custom for part in parts):
-            return "function_call"
+        if any(map(has_item_id, parts)) and not self.javascript:
+            if not any(type(part) is ToolCall and part.custom for part in parts):
+                return "function_call"
         for part in parts if kinds != sorted(kinds) else ():
             owner = part.dialect if type(part) is OpaquePart else part.signature and part.signature.provider
             if type(part) is not ToolCall and owner in ("anthropic", "openai", "openai-responses"):
@@ -183,6 +184,8 @@ class LangChainWriter(Writer):
             and (self.own or not extra.shadows or extra.path[:2] == ("data", "response_metadata"))
         ]
         self.place_each(extras, stored)
+        if not (self.own or self.javascript):
+            metadata.name_provider_for_python(stored["data"])
 
     def _write_role(self, message: Message, data: dict[str, Any], kind: str, forms: tuple[str, ...]) -> str:
         if type(message) is ToolResult:
@@ -264,13 +267,12 @@ class LangChainWriter(Writer):
             or part.cache
             or not set(self.forms(part)).isdisjoint(CALL_BLOCKS)
         ]
-        if (
-            "reasoning-item" in forms
-            and parts
-            and type(parts[0]) is Reasoning
-            and "responses" in self.forms(parts[0])
-        ):
-            kwargs["reasoning"] = write_block(self, parts.pop(0), "py", False)
+        if parts and type(parts[0]) is Reasoning and self._is_item_beside(parts[0], forms):
+            item = parts.pop(0)
+            if not self.own:
+                # It is sent as it is, and OpenAI refuses the index that streaming left.
+                item = replace(item, extras=tuple(each for each in item.extras if each.path != ("index",)))
+            kwargs["reasoning"] = write_block(self, item, "py", False)
         if (
             "reasoning_content" in forms
             and parts
@@ -287,17 +289,24 @@ class LangChainWriter(Writer):
                 del parts[-1]
         return parts
 
+    def _is_item_beside(self, part: Reasoning, forms: tuple[str, ...]) -> bool:
+        """JavaScript's OpenAI integration replays a reasoning item from `additional_kwargs` alone."""
+        if self.own:
+            return "reasoning-item" in forms and "responses" in self.forms(part)
+        return self.javascript and (part.signature.provider == "openai" if part.signature else bool(part.id))
+
     def _write_content(self, parts: Sequence[Part], data: dict[str, Any], forms: tuple[str, ...]) -> None:
         language = "js" if self.javascript else "py"
         call_block = (
             (self._call_block(parts) or "tool_use") if any(type(part) is ToolCall for part in parts) else ""
         )
+        by_gemini = not self.own and metadata.is_by_gemini(data)
         data["content"] = [
             write_call_block(
                 self, part, next((form for form in CALL_BLOCKS if form in self.forms(part)), call_block)
             )
             if type(part) is ToolCall
-            else write_block(self, part, language, "v1" in forms)
+            else write_block(self, part, language, "v1" in forms, by_gemini)
             for part in parts
         ]
         if "content_blocks" in forms:

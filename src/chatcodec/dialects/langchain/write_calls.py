@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from chatcodec.dialects.anthropic import blocks as anthropic
 from chatcodec.dialects.cache import write_cache
-from chatcodec.dialects.langchain.blocks import sign
-from chatcodec.dialects.langchain.read_calls import GEMINI_SIGNATURES
+from chatcodec.dialects.langchain.blocks import STANDARD_CALLS, sign, take_item_id
+from chatcodec.dialects.langchain.read_calls import GEMINI_SIGNATURES, ITEM_IDS
 from chatcodec.dialects.openai import calls as openai
 from chatcodec.dialects.openai_responses import items as responses
 from chatcodec.dialects.writer import Writer
@@ -32,6 +32,9 @@ def write_call(writer: Writer, call: ToolCall, data: dict[str, Any], javascript:
     if call.signature and call.signature.provider == "google" and call.id and "signed-copy" not in forms:
         kwargs.setdefault(GEMINI_SIGNATURES, {})[call.id] = call.signature.value
     if call.extras:
+        beside = "item-ids" in forms or (javascript and not writer.own)
+        if beside and call.id and (item_id := take_item_id(writer, call)):
+            kwargs.setdefault(ITEM_IDS, {})[call.id] = item_id
         _place_extras(writer, call, copies, javascript or writer.own)
 
 
@@ -88,8 +91,14 @@ def write_call_block(writer: Writer, call: ToolCall, form: str) -> dict[str, Any
     is_broken = shown.args is None and bool(shown.arguments.strip())
     if form == "function_call":
         written = responses.write_call(shown)
-    elif form in ("tool_use", "tool_call") and is_broken and not (writer.own and form == "tool_use"):
+    elif (
+        form in ("tool_use", "tool_call", "functionCall")
+        and is_broken
+        and not (writer.own and form == "tool_use")
+    ):
         return write_call_block(writer, call, "invalid_tool_call")
+    elif form == "functionCall":
+        written = {"type": form, form: {"name": shown.name, "args": writer.arguments(shown)}}
     elif form == "tool_use":
         written = anthropic.write_block(
             writer, shown if shown.args is not None else replace(shown, arguments="{}")
@@ -97,9 +106,14 @@ def write_call_block(writer: Writer, call: ToolCall, form: str) -> dict[str, Any
     else:
         arguments = writer.arguments(shown) if form == "tool_call" else shown.arguments
         written = {"type": form, "id": call.id, "name": shown.name, "args": arguments}
+    if form in STANDARD_CALLS and (item_id := take_item_id(writer, call)):
+        written["extras"] = {"item_id": item_id}
     if call.cache is not None:
         written["cache_control"] = write_cache(call.cache)
-    writer.place_each([extra for extra in call.extras if not _is_of_a_copy(extra)], written)
+    # The `extras` of a v1 block would be sent on with a provider's block, and refused.
+    unfit = () if writer.own or form in STANDARD_CALLS else ("extras",)
+    fitting = [extra for extra in call.extras if not _is_of_a_copy(extra) and extra.path != unfit]
+    writer.place_each(fitting, written)
     if "signed" in writer.forms(call):
         sign(call, written)
     return {"type": "non_standard", "value": written} if "non_standard" in writer.forms(call) else written

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from chatcodec.dialects import wire as wires
 from chatcodec.dialects.langchain4j import java
+from chatcodec.dialects.langchain4j.write import JacksonWriter
 from chatcodec.dialects.reader import MAYBE, NO, SURE, Reader, require_content
 from chatcodec.dialects.wire import Unknown, Wire, tag_of
-from chatcodec.dialects.writer import Writer
 from chatcodec.model import (
     AssistantMessage,
     DecodeError,
@@ -71,7 +71,7 @@ class FlatReader(Reader):
         return replace(message, **self.pockets(entry))
 
 
-class FlatWriter(Writer):
+class FlatWriter(JacksonWriter):
     def understands(self, extra: Extra) -> bool:
         # The store's reader throws on any other key.
         return extra.dialect == self.family and (self.own or self.index is None)

@@ -14,6 +14,14 @@ _PLAIN = re.compile(r"[A-Za-z0-9/:.?&=_~+,-]*")
 _PIECES = re.compile(r"(?s)([^/?#]*//[^/?#]*)?([^?#]*)([^#]*#?)(.*)")
 
 
+def is_too_long(text: str) -> bool:
+    """Java counts an emoji as two characters."""
+    return (
+        len(text) > LONGEST_STRING // 2
+        and len(text.encode("utf-16-le", "surrogatepass")) > 2 * LONGEST_STRING
+    )
+
+
 def is_blank(text: str) -> bool:
     """Blank as String.trim() sees it."""
     return not text or (text[0] <= " " and not text.strip(JAVA_BLANKS))

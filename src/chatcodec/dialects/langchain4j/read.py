@@ -81,6 +81,9 @@ class LangChain4jReader(Reader):
                 return self._finish(AssistantMessage(parts), message)
             done = AssistantMessage(parts)
         elif type(message) is wire.System:
+            if message.text is UNSET:
+                require_content(message)
+                raise DecodeError("a SYSTEM message has no `text`", remedy="add it, or take the message out")
             done = SystemMessage(parts)
         else:
             assert isinstance(message, (wire.User, wire.Result))

@@ -34,7 +34,19 @@ _GENERATED: dict[type, str] = {Image: "generated_images", Audio: "generated_audi
 _RANKS: dict[type, int] = {Text: 2, Image: 3, Audio: 4, ToolCall: 5}
 
 
-class LangChain4jWriter(Writer):
+class JacksonWriter(Writer):
+    """For JSON that Jackson will read."""
+
+    def checked(self, text: str) -> str:
+        if java.is_too_long(text) and not self.own:
+            self.lose("long-text", ".parts")
+        return text
+
+    def joined_text(self, parts: Sequence[Part]) -> str:
+        return self.checked(super().joined_text(parts))
+
+
+class LangChain4jWriter(JacksonWriter):
     rounds_decimals = True
 
     @property
@@ -172,7 +184,7 @@ class LangChain4jWriter(Writer):
                 if "text" not in written:
                     written["text"] = self.joined_text(message.parts)
             elif type(part) is ToolCall:
-                request = {"id": part.id, "name": part.name, "arguments": part.arguments}
+                request = {"id": part.id, "name": part.name, "arguments": self.checked(part.arguments)}
                 if part.extras:
                     self.place(part, request)
                 if part.signature:
@@ -183,6 +195,7 @@ class LangChain4jWriter(Writer):
                 else:
                     requests.append(request)
             elif type(part) is Reasoning:
+                self.checked(part.text)
                 _write_reasoning(part, written, attributes)
             else:
                 assert isinstance(part, Media)
@@ -203,7 +216,7 @@ class LangChain4jWriter(Writer):
         for part in parts:
             if type(part) is Text:
                 if part.text[:1] > " " or "blank-part" in self.features or not java.is_blank(part.text):
-                    content = {"text": part.text, "type": "TEXT"}
+                    content = {"text": self.checked(part.text), "type": "TEXT"}
                     contents.append(self.place(part, content) if part.extras else content)
                 elif part.text and len(parts) > 1:
                     self.lose("empty-text", ".parts")

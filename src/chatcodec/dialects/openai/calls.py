@@ -33,6 +33,8 @@ class Call(Wire):
     function: Function | None = None
     custom: Custom | None = None
     extra_content: ExtraContent | None = None
+    # LiteLLM's place for Gemini's signature.
+    provider_specific_fields: Google | None = None
 
 
 class FunctionCall(Wire):
@@ -43,9 +45,12 @@ class FunctionCall(Wire):
 def read_call(reader: Reader, wire: Call) -> ToolCall:
     function = wire.function
     if function is not None and wire.rest is None and wire.extra_content is None and wire.custom is None:
-        if type(function.arguments) is str:
+        if type(function.arguments) is str and wire.provider_specific_fields is None:
             return ToolCall(function.name or "", function.arguments, wire.id or None)
     google = wire.extra_content and wire.extra_content.google
+    forms: tuple[str, ...] = ()
+    if not google and wire.provider_specific_fields:
+        google, forms = wire.provider_specific_fields, ("litellm",)
     signature = Signature(google.thought_signature, "google") if google and google.thought_signature else None
     if wire.custom is not None and function is None:
         custom = wire.custom
@@ -54,7 +59,8 @@ def read_call(reader: Reader, wire: Call) -> ToolCall:
         )
     if function is None or wire.custom is not None:
         raise DecodeError("a call needs either `function` or `custom`", "$.tool_calls", "give it one of them")
-    arguments, forms = _arguments(function.arguments)
+    arguments, argument_forms = _arguments(function.arguments)
+    forms += argument_forms
     return ToolCall(
         function.name or "", arguments, wire.id or None, signature=signature, **reader.pockets(wire, *forms)
     )
@@ -79,7 +85,13 @@ def write_call(writer: Writer, call: ToolCall) -> dict[str, Any]:
     else:
         written = {"id": call.id, "type": "function", "function": write_function(writer, call)}
     if writer.own and call.signature is not None and call.signature.provider == "google":
-        written["extra_content"] = {"google": {"thought_signature": call.signature.value}}
+        signed = {"thought_signature": call.signature.value}
+        if "litellm" in writer.forms(call):
+            written["provider_specific_fields"] = signed
+        else:
+            written["extra_content"] = {"google": signed}
+    if call.extras and any(extra.path[0] == "provider_specific_fields" for extra in call.extras):
+        written.setdefault("provider_specific_fields", {})
     return written
 
 

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from chatcodec.dialects import wire as wires
 from chatcodec.dialects.citations import read_citations
+from chatcodec.dialects.envelope import Envelope
 from chatcodec.dialects.openai import response
 from chatcodec.dialects.openai.calls import read_call, read_function_call
 from chatcodec.dialects.openai.parts import read_part
-from chatcodec.dialects.openai.reasoning import read_reasoning, tie_second_wording
+from chatcodec.dialects.openai.reasoning import LITELLM_KEY, read_reasoning, weigh_copies
 from chatcodec.dialects.openai.tools import read_tools
 from chatcodec.dialects.openai.wire import (
     Assistant,
@@ -54,6 +55,8 @@ class OpenAIReader(Reader):
     content_keys = frozenset(
         {"audio", "images", "content_parts", "tool_calls", "function_call", "refusal", "parts"}
         | {"reasoning", "reasoning_content", "reasoning_details", "reasoning_items", "thinking_blocks"}
+        | {"thinking", "toolCalls", "functionCall", "toolInvocations"}
+        | {"attachments", "experimental_attachments"}
     )
 
     @staticmethod
@@ -111,6 +114,8 @@ class OpenAIReader(Reader):
                 or wire.reasoning
                 or wire.reasoning_details
                 or wire.thinking_blocks
+                or wire.thinking
+                or wire.provider_specific_fields
             ):
                 return self._read_assistant(wire, parts)
         extras: tuple[Extra, ...] = ()
@@ -137,13 +142,15 @@ class OpenAIReader(Reader):
         length = len(parts) - len(wire.tool_calls or ())
         parts, calls = parts[:length], parts[length:]
         forms = ["weight"] if wire.weight is not None else []
-        leftovers: Leftovers = [(("audio",), wire.audio)]
+        leftovers: Leftovers = [(("audio",), wire.audio), ((LITELLM_KEY,), wire.provider_specific_fields)]
         if wire.annotations:
-            citations = (
-                read_citations(self, wire.annotations) if type(wire.content) is str and parts else None
+            # They belong to the whole content, so that must be one text.
+            is_one_text = (
+                parts and type(parts[0]) is Text and all(type(part) is Refusal for part in parts[1:])
             )
+            citations = read_citations(self, wire.annotations) if is_one_text else None
             if citations:
-                parts = (replace(parts[0], citations=citations),)
+                parts = (replace(parts[0], citations=citations), *parts[1:])
             else:
                 leftovers.append((("annotations",), wire.annotations))
         if any(type(part) is Refusal for part in parts):
@@ -157,7 +164,7 @@ class OpenAIReader(Reader):
         message = self._finish(
             AssistantMessage(parts, None, wire.name, weight=wire.weight), wire, forms, leftovers
         )
-        return tie_second_wording(message) if message.extras else message
+        return weigh_copies(message) if message.extras else message
 
     def _finish(self, message: Message, wire: Spoken, forms: list[str], leftovers: Leftovers) -> Message:
         if wire.content is UNSET and not message.parts:
@@ -175,10 +182,15 @@ class OpenAIReader(Reader):
             return message
         return replace(message, **self.pockets(wire, *forms, leftovers=leftovers))
 
+    def read(self, envelope: Envelope, wires: Sequence[Any]) -> Conversation:
+        # A log may keep `choices` beside the request's messages.
+        self._is_response = bool(envelope.request and response.find_message(envelope.request))
+        return super().read(envelope, wires)
+
     def read_request(
         self, conversation: Conversation, request: dict[str, Any], leftovers: Leftovers
     ) -> Conversation:
-        if response.find_message(request):
+        if self._is_response:
             conversation = response.read_response(self, conversation, request, leftovers)
         if tools := read_tools(self, request):
             conversation = replace(conversation, tools=tools)

@@ -1,6 +1,6 @@
 """Reasoning as compatible servers and gateways add it to an assistant message."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,9 +11,10 @@ from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.spelling import fingerprint
 from chatcodec.dialects.wire import Leftovers, Wire, attempt, choices, tag_of
 from chatcodec.dialects.writer import Writer
-from chatcodec.model import Message, Part, Reasoning, Signature, jsontext
+from chatcodec.model import Extra, Message, Part, Reasoning, Signature, jsontext
 
-_TEXT_KEYS = ("reasoning_content", "reasoning")
+LITELLM_KEY = "provider_specific_fields"
+_TEXT_KEYS = ("reasoning_content", "reasoning", "thinking")
 # OpenRouter's name for the format of each provider's signatures.
 _FORMATS = {"anthropic": "anthropic-claude-v1", "openai": "openai-responses-v1", "google": "google-gemini-v1"}
 _PROVIDERS = {name: provider for provider, name in _FORMATS.items()}
@@ -64,15 +65,31 @@ def read_reasoning(reader: Reader, wire: Assistant, forms: list[str], leftovers:
     return list(parts)
 
 
-def tie_second_wording(message: Message) -> Message:
-    """A text key that words the lists' text differently is still a copy of it, which an edit must void."""
-    extras = [
-        replace(extra, shadows=fingerprint(message))
-        if extra.path[0] in _TEXT_KEYS and isinstance(extra.value, str)
-        else extra
-        for extra in message.extras
-    ]
-    return replace(message, extras=tuple(extras))
+def weigh_copies(message: Message) -> Message:
+    """Tie copies of the reasoning to the message, so that an edit voids them."""
+    return replace(message, extras=tuple([_weighed(extra, message) for extra in message.extras]))
+
+
+def _weighed(extra: Extra, message: Message) -> Extra:
+    if extra.path == (LITELLM_KEY,) and isinstance(extra.value, dict):
+        held = {part.signature.value for part in message.parts if part.signature}
+        if not held.issuperset(_signatures_in(extra.value)):
+            return replace(extra, content=True)
+        is_copy = any(extra.value.get(key) for key in ("thinking_blocks", "reasoning_details", *_TEXT_KEYS))
+        is_copy = is_copy and any(type(part) is Reasoning for part in message.parts)
+    else:
+        # A text key that words the lists' text differently.
+        is_copy = extra.path[0] in _TEXT_KEYS and isinstance(extra.value, str)
+    return replace(extra, shadows=fingerprint(message)) if is_copy else extra
+
+
+def _signatures_in(fields: dict[str, Any]) -> Iterator[str]:
+    """LiteLLM keeps some signatures only in this bag, and repeats others there."""
+    for key in ("thought_signatures", "thinking_blocks", "reasoning_details"):
+        for entry in fields[key] if isinstance(fields.get(key), list) else ():
+            token = entry.get("signature") or entry.get("data") if isinstance(entry, dict) else entry
+            if token and isinstance(token, str):
+                yield token
 
 
 def write_reasoning(writer: Writer, parts: Sequence[Reasoning], forms: tuple[str, ...]) -> dict[str, Any]:

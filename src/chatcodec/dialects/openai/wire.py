@@ -44,6 +44,8 @@ class Assistant(Known, tag="assistant"):
     reasoning: Any = None
     reasoning_details: Any = None
     thinking_blocks: Any = None
+    thinking: Any = None
+    provider_specific_fields: Any = None
 
 
 class ToolReply(Known, tag="tool"):
