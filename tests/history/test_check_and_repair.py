@@ -1,7 +1,7 @@
 import pytest
 
 import chatcodec
-from chatcodec.building import assistant, chunk, system, user
+from chatcodec.building import assistant, chunk, custom, system, user
 from chatcodec.dialects.rules import ANTHROPIC, GEMINI, LANGCHAIN4J, OPENAI, OPENAI_FINETUNE
 from chatcodec.history.checks import check
 from chatcodec.history.findings import REMEDIES
@@ -164,6 +164,11 @@ def test_an_empty_text_is_no_sequel_to_reasoning():
         [assistant(Reasoning("hm", id="rs_1"), ""), assistant()], Rules(reasoning_needs_sequel=True)
     )
     assert [finding.code for finding in findings] == ["dangling-reasoning"]
+
+
+def test_a_custom_role_begins_a_turn_as_a_user_does():
+    history = [assistant("a"), custom("critic", "no"), assistant(call("c"), SIGNED), result("c")]
+    assert [finding.code for finding in check(history, ANTHROPIC)] == ["late-reasoning"]
 
 
 def test_each_target_has_its_own_idea_of_blank():

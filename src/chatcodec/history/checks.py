@@ -11,6 +11,7 @@ from chatcodec.history.sequences import History, messages_of
 from chatcodec.model import (
     AssistantChunk,
     AssistantMessage,
+    CustomMessage,
     Media,
     Message,
     Part,
@@ -211,7 +212,8 @@ def _last_turn(messages: Messages, rules: Rules) -> Findings:
     if not (rules.reasoning_opens_tool_loop or rules.signed_calls):
         return
     start = len(messages)
-    while start and type(messages[start - 1]) is not UserMessage:
+    # A provider gets a custom role as a user message.
+    while start and type(messages[start - 1]) not in (UserMessage, CustomMessage):
         start -= 1
     replies = [at for at in range(start, len(messages)) if isinstance(messages[at], AssistantMessage)]
     if not replies:
