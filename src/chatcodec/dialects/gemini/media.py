@@ -73,14 +73,16 @@ def narrow_media(part: AnyMedia, own: bool) -> AnyMedia | None:
         part = replace(part, detail=None)
     if own:
         return part
-    mime_type = part.mime_type
-    if mime_type is None:
-        if part.data is not None:
-            return None
-        guess = _guess_type(part.url)
-        mime_type = guess if kind_of(guess, None) is type(part) else _USUAL.get(type(part))
+    if part.data is not None and part.mime_type is None:
+        return None
     # Only some of the APIs take a display name.
-    return replace(part, name=None, mime_type=mime_type)
+    return replace(part, name=None)
+
+
+def likely_type(part: Media) -> str | None:
+    """A media type for a URL or an upload that has none. Without one, Gemini cannot tell its kind."""
+    guess = _guess_type(part.url)
+    return guess if kind_of(guess, None) is type(part) else _USUAL.get(type(part))
 
 
 def write_media(part: Media, forms: tuple[str, ...]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from chatcodec.dialects.gemini import response, wire
-from chatcodec.dialects.gemini.media import kind_of, narrow_media, spelled_base64, write_media
+from chatcodec.dialects.gemini.media import kind_of, likely_type, narrow_media, spelled_base64, write_media
 from chatcodec.dialects.gemini.read import SYSTEM_KEYS, GeminiReader
 from chatcodec.dialects.gemini.results import write_response
 from chatcodec.dialects.gemini.tools import write_declaration, write_entries
@@ -92,6 +92,9 @@ class GeminiWriter(TurnWriter):
                 del call["id"]
             written = {"functionCall": call}
         elif isinstance(part, Media):
+            if part.mime_type is None and not self.own and (guess := likely_type(part)):
+                self.lose("guessed-media-type", ".parts")
+                part = replace(part, mime_type=guess)
             if kind_of(part.mime_type, part.url) is not type(part):
                 self.lose("media-kind", ".parts")
             written = write_media(part, forms)
