@@ -171,6 +171,11 @@ def test_a_custom_role_begins_a_turn_as_a_user_does():
     assert [finding.code for finding in check(history, ANTHROPIC)] == ["late-reasoning"]
 
 
+def test_a_system_message_does_not_close_a_tool_loop():
+    history = [*exchange("a", SIGNED), system("b")]
+    assert [finding.code for finding in check(history, ANTHROPIC)] == ["late-reasoning"]
+
+
 def test_each_target_has_its_own_idea_of_blank():
     history = [user("\0"), user("\N{NO-BREAK SPACE}")]
     assert [finding.message for finding in check(history, LANGCHAIN4J)] == [0]

@@ -218,7 +218,8 @@ def _last_turn(messages: Messages, rules: Rules) -> Findings:
     replies = [at for at in range(start, len(messages)) if isinstance(messages[at], AssistantMessage)]
     if not replies:
         return
-    if rules.reasoning_opens_tool_loop and type(messages[-1]) is ToolResult:
+    last = next(message for message in reversed(messages) if type(message) is not SystemMessage)
+    if rules.reasoning_opens_tool_loop and type(last) is ToolResult:
         kinds = list(map(type, messages[replies[0]].parts))
         if Reasoning in kinds and kinds[0] is not Reasoning:
             detail = "the turn of an open tool loop must begin with its reasoning"
