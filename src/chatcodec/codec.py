@@ -109,6 +109,8 @@ def encode(
     """
     if not isinstance(conversation, Conversation):
         conversation = Conversation(tuple(conversation))
+        if not all(isinstance(message, Message) for message in conversation):
+            raise UsageError("encode takes chatcodec's own messages; for a dialect's data, use convert")
     return _write(conversation, lookup(to), allow, signatures_from, record)
 
 

@@ -3,10 +3,11 @@
 import json
 
 import pytest
+from langchain_core.messages import HumanMessage
 from msgspec.structs import replace
 
 import chatcodec
-from chatcodec import DecodeError, LossError, Reasoning, Signature, Text
+from chatcodec import DecodeError, LossError, Reasoning, Signature, Text, UsageError
 from chatcodec.dialects.langchain4j import java
 
 USER = {"role": "user", "content": "Fare?"}
@@ -129,6 +130,36 @@ def test_the_tokens_of_a_summed_stream_are_one_text():
     tokens = [{"type": "text", "text": text} for text in ("42", "0 kr")]
     document = ai(tokens, tool_call_chunks=[], response_metadata={"model_provider": "openai"})
     assert read(document).text == "420 kr"
+
+
+def test_geminis_media_blocks_are_media():
+    blocks = [
+        {"type": "media", "mime_type": "audio/wav", "data": "AAAA"},
+        {"type": "media", "mime_type": "application/pdf", "file_uri": "gs://fares/all.pdf"},
+    ]
+    document = [{"type": "human", "data": {"content": blocks}}]
+    read(document)
+    assert chatcodec.convert(document, "gemini").value["contents"][0]["parts"] == [
+        {"inlineData": {"mimeType": "audio/wav", "data": "AAAA"}},
+        {"fileData": {"mimeType": "application/pdf", "fileUri": "gs://fares/all.pdf"}},
+    ]
+
+
+def test_a_batch_result_keeps_its_custom_id():
+    body = {"id": "chatcmpl-1", "object": "chat.completion", "choices": [{"index": 0, "message": REPLY}]}
+    line = {"id": "batch_req_1", "custom_id": "r1", "response": {"body": body}}
+    assert chatcodec.convert(line, "openai@chat", record=True).value == {"id": "r1", "messages": [REPLY]}
+
+
+def test_a_mistaken_call_says_what_to_do():
+    with pytest.raises(DecodeError, match="HumanMessage is no JSON; pass each message's model_dump"):
+        chatcodec.decode([HumanMessage("Fare?")])
+    with pytest.raises(DecodeError, match="unquote it"):
+        chatcodec.decode(json.dumps(json.dumps([USER])))
+    with pytest.raises(UsageError, match="use convert"):
+        chatcodec.encode([USER], "openai")
+    with pytest.raises(UsageError, match="langchain-js or langchain-py"):
+        chatcodec.convert([USER], "langchain")
 
 
 def test_blocks_that_langchain_left_in_openai_messages_ask_for_the_dialect():

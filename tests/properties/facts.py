@@ -134,8 +134,9 @@ class _Lister:
         labels = [*outer, *lost, blank, ("empty-text", path)] if emptied else outer
         role = role_of(message)
         if type(message) is CustomMessage:
-            self.add(("custom role", message.role), [*labels, ("custom-role", f"{path}.role")])
-            role = "user" if ("custom-role", f"{path}.role") in self.places else "custom"
+            lost_role = ("standard-role" if message.role == "user" else "custom-role", f"{path}.role")
+            self.add(("custom role", message.role), [*labels, lost_role])
+            role = "user" if lost_role in self.places else "custom"
         if not self.codes & REGROUPING:
             self.add(("message", role), labels)
         self.add(("chunk", type(message) is AssistantChunk), [*labels, ("chunk-as-message", path)])

@@ -37,7 +37,10 @@ def open_document(document: Any, dialect: Dialect | None) -> tuple[Envelope, lis
     if isinstance(document, (list, tuple)):
         return _with_items(Envelope(None, [], "$[{}]", ()), document), candidates
     if not isinstance(document, dict):
-        raise DecodeError("expected an array of messages or an object", remedy="pass a chat history")
+        remedy = "pass a chat history, or read a file with iter_decode"
+        if isinstance(document, str):
+            remedy = "if this one string holds the JSON, unquote it, as jq -r . does"
+        raise DecodeError("expected an array of messages or an object", remedy=remedy)
     envelope = envelopes.unwrap(document)
     request = envelope.request or {}
     if "messages" in request or not (is_message(document) or (dialect and dialect.reader.claim(document))):
@@ -159,6 +162,9 @@ def _unknown(envelope: Envelope) -> DecodeError:
         # A plain Jackson ObjectMapper finds no getters on LangChain4j's messages.
         remedy = "if Java wrote it with a plain ObjectMapper, write it again with ChatMessageSerializer"
         return DecodeError("the messages hold no content", envelope.path.format(0), remedy)
+    if hasattr(items[0], "model_dump"):
+        reason = f"a value of type {type(items[0]).__name__} is no JSON"
+        return DecodeError(reason, envelope.path.format(0), "pass each message's model_dump()")
     if all(is_conversation(item) for item in items):
         return ManyConversationsError(
             "this looks like an array of conversations", remedy="read it with iter_decode"

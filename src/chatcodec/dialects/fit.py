@@ -173,8 +173,10 @@ class Fitter(PartFitter):
         if type(message) is SystemMessage and message.developer and "developer-role" not in self.holds:
             self.lose("developer-role", ".developer")
         elif type(message) is CustomMessage and not (self.own or "custom-role" in self.holds):
-            self.lose("custom-role", ".role")
-            return UserMessage(message.parts, message.id, message.name, extras=message.extras)
+            # Applications write ChatMessage(role="assistant"), and LangChain sends it under that role.
+            self.lose("standard-role" if message.role in ("user", "assistant") else "custom-role", ".role")
+            kind = AssistantMessage if message.role == "assistant" else UserMessage
+            return kind(message.parts, message.id, message.name, extras=message.extras)
         return message
 
     def _fit_assistant(self, message: AssistantMessage) -> AssistantMessage:

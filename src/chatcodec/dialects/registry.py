@@ -66,8 +66,9 @@ def lookup(name: str) -> Target:
     if isinstance(dialect, str):
         raise UsageError(dialect)
     if dialect is None:
-        close = get_close_matches(base, names(), n=1)
-        hint = f"did you mean {close[0]}?" if close else f"the dialects are {', '.join(names())}"
+        close = [each for each in names() if each.startswith(f"{base}-")]
+        close = close or get_close_matches(base, names(), n=1)
+        hint = f"did you mean {' or '.join(close)}?" if close else f"the dialects are {', '.join(names())}"
         raise UsageError(f"there is no dialect {base!r}; {hint}")
     abilities = dialect.abilities(variant if at else None)
     if abilities is None:

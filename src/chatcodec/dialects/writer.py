@@ -118,6 +118,9 @@ class Writer(Fitter):
             return items[0] if "single" in forms and len(items) == 1 else items
         request = self.write_request(conversation, items, forms)
         inside = [extra for extra in conversation.extras if extra.path[:1] == (REQUEST,)]
+        if conversation.id is not None and envelope.WRAPPERS.keys().isdisjoint(forms):
+            # A batch result's response has an id too, which must not take the place of the conversation's.
+            inside = [extra for extra in inside if extra.path[1:] != (envelope.id_key(forms),)]
         self.place_request_extras(inside, request)
         document = envelope.wrap(request, conversation.id, forms)
         if self.own:

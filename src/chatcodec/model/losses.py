@@ -74,6 +74,7 @@ _MEANINGS: dict[LossKind, dict[str, str]] = {
         "media-kind": "the target tells the kind of media from its type, which names another kind",
         "half-emoji": "the target rejects half an emoji, so it became U+FFFD",
         "developer-role": "a developer message became a system message",
+        "standard-role": "a custom role named user or assistant became that role",
         "chunk-as-message": "a stream chunk became a whole message",
         "refusal-as-text": "a refusal became text",
         "custom-call": 'a free-text call became a function call with {"input": text}',

@@ -8,7 +8,7 @@ from chatcodec.model import LOSS_CODES, Message, Reasoning
 # Any client would have sent these to Anthropic the way that they are written here.
 _AS_IT_WAS_SENT = frozenset(
     {"developer-role", "chunk-as-message", "blank-arguments", "turns-regrouped", "removal", "weight"}
-    | {"speaker-names", "tool-schema"}
+    | {"speaker-names", "standard-role", "tool-schema"}
 )
 
 

@@ -21,7 +21,7 @@ def with_whole_items(parts: list[Part]) -> list[Part]:
     for item_id, group in groupby(parts, lambda part: part.id if type(part) is Reasoning else None):
         run = list(group)
         if item_id and len(run) > 1 and all(map(only_repeats, run[1:])):
-            run = [replace(run[0], text=BETWEEN_SUMMARIES.join(filter(None, _texts(run))))]  # type: ignore[call-arg]
+            run = [replace(run[0], text=BETWEEN_SUMMARIES.join(filter(None, _texts(run))))]
         whole += run
     return whole
 

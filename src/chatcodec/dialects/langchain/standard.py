@@ -132,6 +132,17 @@ def read_media(reader: Reader, raw: dict[str, Any], *forms: str) -> AnyMedia | N
     return kind(url, data, mime_type, name, file_id, issuer_of(file_id), **fields)
 
 
+def read_gemini_media(reader: Reader, raw: dict[str, Any], *forms: str) -> Media | None:
+    """The `media` block of Gemini's integrations, where only the media type tells the kind."""
+    block = {"url" if key in ("file_uri", "fileUri") else key: value for key, value in raw.items()}
+    mime_type = raw.get("mime_type") or raw.get("mimeType")
+    if not isinstance(mime_type, str) or len(block) != len(raw) or "video_metadata" in raw:
+        return None
+    kind = mime_type.partition("/")[0]
+    block |= {"type": kind if kind in MEDIA else "file", "source_type": "url" if "url" in block else "base64"}
+    return read_media(reader, block, *forms)
+
+
 def write_media(writer: Writer, part: Media, layout: str) -> dict[str, Any]:
     """`layout` is "v0", "py" or "js"."""
     forms = writer.forms(part)
