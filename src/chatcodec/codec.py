@@ -31,19 +31,39 @@ class Result:
     """What was written, and what did not reach it as it was."""
 
     def __init__(
-        self, writer: Writer, document: Any, conversation: Conversation, changes: Sequence[Change]
+        self, writer: Writer, conversation: Conversation, record: bool, changes: Sequence[Change] = ()
     ) -> None:
         self._writer = writer
+        self._record = record
+        self._document = writer.write(conversation, record)
+        self._items: list[Any] | None = writer.items
+        self._data: bytes | None = None
         self._reading: reading.Reading | None = None
-        self.data: bytes = writer.dump(document)
         # What the writer was given, and what `edits` did to arrive at that.
         self.conversation = conversation
         self.changes = changes
         self.id = conversation.id
 
+    def _written(self) -> tuple[Any, list[Any]]:
+        """The document and its items; written again if `value` gave them away, as they may have changed."""
+        if self._items is None:
+            writer = self._writer.again()
+            self._document, self._items = writer.write(self.conversation, self._record), writer.items
+        return self._document, self._items
+
+    @property
+    def data(self) -> bytes:
+        """Compact JSON."""
+        if self._data is None:
+            self._data = self._writer.dump(self._written()[0])
+        return self._data
+
     @cached_property
     def value(self) -> Any:
         """`data` as lists and dicts, ready for an SDK. Long decimals become floats."""
+        if self._writer.is_parsed:
+            self._items = None
+            return self._document
         try:
             return msgspec.json.decode(self.data)
         except msgspec.DecodeError:
@@ -67,7 +87,7 @@ class Result:
     @property
     def items(self) -> list[bytes]:
         """Each written message as JSON, for a store that has a row for each."""
-        return list(map(self._writer.dump, self._writer.items))
+        return list(map(self._writer.dump, self._written()[1]))
 
     @property
     def source(self) -> str | None:
@@ -193,11 +213,11 @@ def _attempt(
     """The result, whatever it loses."""
     writer = target.dialect.writer(target, signatures_from)
     if not edits:
-        return Result(writer, writer.write(conversation, record), conversation, ())
+        return Result(writer, conversation, record)
     edited = edits.apply(conversation, target)
-    document = writer.write(edited.conversation, record)
+    result = Result(writer, edited.conversation, record, edited.changes)
     writer.notes = edited.with_notes(writer.notes)
-    return Result(writer, document, edited.conversation, edited.changes)
+    return result
 
 
 def _refusal(

@@ -10,6 +10,7 @@ import pytest
 
 import chatcodec
 from chatcodec import DecodeError, LossError, ManyConversationsError, UsageError
+from chatcodec.dialects import registry
 from chatcodec.model import jsontext
 
 CHAT = [{"role": "user", "content": "Ferry from Tromsø? ⛴"}, {"role": "assistant", "content": "At eight."}]
@@ -49,7 +50,9 @@ def test_empty_input_is_an_empty_history(data):
 
 
 def test_an_ordinary_message_has_empty_pockets():
-    expected = chatcodec.Conversation((chatcodec.user("Ferry from Tromsø? ⛴"), chatcodec.assistant("At eight.")))
+    expected = chatcodec.Conversation(
+        (chatcodec.user("Ferry from Tromsø? ⛴"), chatcodec.assistant("At eight."))
+    )
     for dialect in ("openai", "langchain-py", "langchain-js", "langchain4j", "langchain4j-flat"):
         assert chatcodec.decode(chatcodec.convert(CHAT, dialect).data) == expected
 
@@ -192,3 +195,18 @@ def test_importing_loads_no_other_dependency_than_msgspec():
     others = "{'click', 'rich', 'yaml', 'sqlalchemy', 'xopen', 'langchain_core'}"
     script = f"import sys, chatcodec; print(sorted({others} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
+
+
+@pytest.mark.parametrize("target", registry.names())
+def test_changing_the_value_changes_nothing_else(target):
+    expected = chatcodec.convert(CHAT, target)
+    result = chatcodec.convert(CHAT, target)
+    assert result.value == json.loads(expected.data)
+    result.value.clear()
+    assert (result.data, result.items) == (expected.data, expected.items)
+
+
+def test_the_value_has_floats_where_the_data_has_long_decimals():
+    result = chatcodec.convert('[{"role":"user","content":"x","p":0.12345678901234567890123}]', "openai")
+    assert type(result.value[0]["p"]) is float
+    assert b"0.12345678901234567890123" in result.data

@@ -76,7 +76,7 @@ class CanonicalWriter(Writer):
         }
         if conversation.spelling is not None:
             document["spelling"] = conversation.spelling
-        self.items = list(messages)
+        self.items, self.is_parsed = list(messages), False
         return document
 
     def dump(self, value: Any) -> bytes:

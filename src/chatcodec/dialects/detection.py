@@ -57,9 +57,10 @@ def open_document(document: Any, dialect: Dialect | None) -> tuple[Envelope, lis
 
 def is_detected(envelope: Envelope, dialect: Dialect) -> bool:
     """Whether detection would name the dialect whose Structs took this input."""
-    request = envelope.request or {}
-    claiming = [each for each in families() if each.reader.claim_request(request)] if len(request) > 1 else []
-    return dialect in claiming if claiming else dialect.reader.recognises(envelope)
+    if envelope.request and len(envelope.request) > 1:
+        if claiming := [each for each in families() if each.reader.claim_request(envelope.request)]:
+            return dialect in claiming
+    return dialect.reader.recognises(envelope)
 
 
 def outside_claimant(document: Any) -> Dialect | None:

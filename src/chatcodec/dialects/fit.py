@@ -42,8 +42,7 @@ class Fitter(PartFitter):
 
     def fit(self, messages: Sequence[Message]) -> Sequence[Message]:
         self.origins = range(len(messages))
-        kinds = set(map(type, messages))
-        if Removal in kinds and "removal" not in self.holds:
+        if "removal" not in self.holds and Removal in map(type, messages):
             messages = self._apply_removals(messages)
         self._source = messages
         self._pairs: dict[int, CallPlace] | None = None

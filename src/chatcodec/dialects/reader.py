@@ -55,6 +55,11 @@ class Reader:
         """Whether messages that the Structs took, in a request that nobody claims, are this dialect's."""
         return True
 
+    @staticmethod
+    def may_be_marked(wires: Sequence[Any]) -> bool:
+        """False spares the search for the `loose_markers`."""
+        return True
+
     @classmethod
     def find_items(cls, request: dict[str, Any]) -> tuple[Any, str] | None:
         """The messages of a request and their path in it, with "{}" for the index."""

@@ -15,7 +15,7 @@ from chatcodec.history.meaning import same_meaning
 from chatcodec.model import Conversation, DecodeError, ManyConversationsError, jsontext
 
 
-class Reading(Struct):
+class Reading(Struct, gc=False):
     """A conversation and what read it."""
 
     conversation: Conversation
@@ -104,9 +104,9 @@ def _parse(data: bytes | str) -> Any:
 def _load(
     envelope: Envelope, candidates: list[Dialect], text: bytes | str | None
 ) -> tuple[Reader, list[Any]]:
-    for candidate in candidates:
-        if wires := typed.convert(envelope.items, candidate.reader, text):
-            return candidate.reader(candidate), wires
+    if found := typed.convert(envelope.items, candidates, text):
+        dialect, wires = found
+        return dialect.reader(dialect), wires
     first, *others = claimants(envelope, candidates)
     return _load_each(envelope, _settle(envelope, [first, *others]) if others else first)
 

@@ -13,6 +13,7 @@ from msgspec import UNSET
 
 from chatcodec.dialects import envelope as envelopes
 from chatcodec.dialects import wire
+from chatcodec.dialects.base import Dialect
 from chatcodec.dialects.envelope import Envelope
 from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.registry import families
@@ -27,10 +28,8 @@ def decode(data: bytes | str, reader: type[Reader]) -> Envelope | None:
         document = _decoder(reader)(data)
     except (ValueError, RecursionError):
         return None
-    if _is_marked(data, reader):
-        return None
     if type(document) is list:
-        return Envelope(None, document, "$[{}]", ())
+        return None if _is_marked(document, reader, data) else Envelope(None, document, "$[{}]", ())
     fields = _given(document)
     if "request" in fields:
         if not fields.keys() <= {"id", "request"}:
@@ -43,38 +42,36 @@ def decode(data: bytes | str, reader: type[Reader]) -> Envelope | None:
         return None
     key = keys.pop()
     envelope.items, envelope.path = request[key], f"{envelope.path}.{key}[{{}}]"
-    return envelope
+    return None if _is_marked(envelope.items, reader, data) else envelope
 
 
 def _given(record: Any) -> dict[str, Any]:
     return {key: value for key, value in msgspec.structs.asdict(record).items() if value is not UNSET}
 
 
-def convert(items: list[Any], reader: type[Reader], text: Any) -> list[Any] | None:
+def convert(items: list[Any], candidates: list[Dialect], text: Any) -> tuple[Dialect, list[Any]] | None:
     """Type parsed messages in one call, if any unknown keys are at the top and no dialect knows them."""
-    if reader.wire_type is None:
-        return None
-    try:
-        stripped = wire.strip(items, reader.wire_type, _vocabulary())
-        wires: list[Any] | None = stripped and msgspec.convert([stripped], _holder(reader)).messages
-        # UTF-16 text has a zero among its first bytes.
-        searchable = isinstance(text, str) or (isinstance(text, bytes) and 0 not in text[:4])
-        if (
-            wires
-            and reader.loose_markers
-            and _is_marked(text if searchable else msgspec.json.encode(items), reader)
-        ):
-            return None
-    except (ValueError, TypeError, RecursionError):
-        return None
-    return wires
+    stripped = [wire.strip(items, _vocabulary(candidates[0].reader))]
+    for candidate in candidates if items else ():
+        reader = candidate.reader
+        try:
+            if reader.wire_type is not None:
+                wires = msgspec.convert(stripped, _holder(reader)).messages
+                return None if _is_marked(wires, reader, text, items) else (candidate, wires)
+        except (ValueError, TypeError, RecursionError):
+            continue
+    return None
 
 
-def _is_marked(text: bytes | str, reader: type[Reader]) -> bool:
-    for marker in reader.loose_markers:
-        if marker in text if isinstance(text, bytes) else marker.decode() in text:
-            return True
-    return False
+def _is_marked(wires: list[Any], reader: type[Reader], text: Any, items: Any = None) -> bool:
+    if not (reader.loose_markers and reader.may_be_marked(wires)):
+        return False
+    # UTF-16 text has a zero among its first bytes.
+    if not isinstance(text, str) and (text is None or 0 in text[:4]):
+        text = jsontext.dumps_finite(items)
+    return any(
+        (marker.decode() if isinstance(text, str) else marker) in text for marker in reader.loose_markers
+    )
 
 
 @cache
@@ -94,5 +91,7 @@ def _holder(reader: type[Reader]) -> Any:
 
 
 @cache
-def _vocabulary() -> frozenset[str]:
-    return frozenset().union(*(wire.keys_of(dialect.reader.wire_type) for dialect in families()))
+def _vocabulary(reader: type[Reader]) -> frozenset[str]:
+    """The keys that this reader, which may be an outside one, or any built-in one has a field for."""
+    readers = [reader, *(dialect.reader for dialect in families())]
+    return frozenset().union(*(wire.keys_of(each.wire_type) for each in readers))

@@ -7,7 +7,7 @@ unknown keys and parts into the reserved field `rest`. Mapping code sees the sam
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from operator import itemgetter
 from typing import Any, ClassVar, TypeVar, get_args
 
 import msgspec
@@ -18,6 +18,11 @@ from chatcodec.model import DecodeError, KeyPath
 Leftovers = list[tuple[KeyPath, Any]]
 
 _REST = "$rest"
+# Where LangChain's stored shape keeps a message's fields.
+_FIELDS = "data"
+_fields_of = itemgetter(_FIELDS)
+# `strip` looks for each unknown key in each message.
+_MOST_STRIPPED = 16
 
 
 class Rest:
@@ -171,56 +176,37 @@ def _loosen_nested(raw: dict[str, Any], options: Choices, path: KeyPath, outer: 
     return loose
 
 
-# For each tag: the Struct's keys, and those of each Inner that it holds.
-_Outlines = dict[Any, tuple[frozenset[str], tuple[tuple[str, frozenset[str]], ...]]]
-
-
-@cache
-def _outlines(union: Any) -> tuple[str | None, _Outlines]:
-    tag_field = None
-    outlines: _Outlines = {}
-    for kind in choices(union).values():
-        known, nested, tag_field, tag = _PLANS[kind]
-        inners = [(key, options.get(None)) for key, options in nested.items()]
-        outlines[tag] = (
-            known,
-            tuple((key, _PLANS[inner][0]) for key, inner in inners if inner and inner.is_inner),
-        )
-    return tag_field, outlines
-
-
 def keys_of(union: Any) -> set[str]:
-    """The keys that `strip` leaves in some message of the union."""
-    outlines = _outlines(union)[1].values()
-    return {key for known, inners in outlines for keys in (known, *dict(inners).values()) for key in keys}
+    """The keys that the union's messages have a field for, at the top or in a `data` object."""
+    keys: set[str] = set()
+    for kind in choices(union).values():
+        known, nested, _, _ = _PLANS[kind]
+        keys = keys.union(known, *(_PLANS[inner][0] for inner in nested.get(_FIELDS, {}).values()))
+    return keys
 
 
-def strip(items: list[Any], union: Any, telling: frozenset[str]) -> list[Any] | None:
-    """The messages with their top levels' unknown keys in `rest`; None if such a key is `telling`."""
-    tag_field, outlines = _outlines(union)
-    if not outlines:
+def strip(items: list[Any], known: frozenset[str]) -> list[Any]:
+    """The messages with their unknown keys in `rest`, as deep as `keys_of` looks; odd input as it is."""
+    try:
+        inners = list(map(_fields_of, items)) if _FIELDS in items[0] else []
+        outer_keys, inner_keys = set().union(*items) - known, set().union(*inners) - known
+        if not 0 < len(outer_keys) + len(inner_keys) <= _MOST_STRIPPED:
+            return items
+        outer = [(key, (key,)) for key in sorted(outer_keys)]
+        inner = [(key, (_FIELDS, key)) for key in sorted(inner_keys)]
+        stripped = list(map(dict.copy, items))
+        for loose in stripped:
+            leftovers: Leftovers = []
+            for key, path in outer:
+                if key in loose:
+                    leftovers.append((path, loose.pop(key)))
+            if inner:
+                loose[_FIELDS] = fields = dict.copy(loose[_FIELDS])
+                for key, path in inner:
+                    if key in fields:
+                        leftovers.append((path, fields.pop(key)))
+            if leftovers:
+                loose[_REST] = Rest(leftovers)
+    except (TypeError, LookupError):
         return items
-    stripped = []
-    for raw in items:
-        if type(raw) is not dict or (outline := outlines.get(raw.get(tag_field))) is None:
-            return None
-        known, inners = outline
-        leftovers: Leftovers = []
-        loose = raw.copy()
-        for key in raw:
-            if key not in known:
-                if key in telling:
-                    return None
-                leftovers.append(((key,), loose.pop(key)))
-        for name, known in inners:
-            if type(inner := raw.get(name)) is dict and not known.issuperset(inner):
-                loose[name] = fields = inner.copy()
-                for key in inner:
-                    if key not in known:
-                        if key in telling:
-                            return None
-                        leftovers.append(((name, key), fields.pop(key)))
-        if leftovers:
-            loose[_REST] = Rest(leftovers)
-        stripped.append(loose)
     return stripped

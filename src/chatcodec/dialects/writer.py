@@ -32,6 +32,8 @@ class Writer(Fitter):
         # What the user should know although nothing is lost.
         self.advice: dict[str, None] = {}
         self.wrote_non_finite = False
+        # Whether the document is just what parsing its JSON would give.
+        self.is_parsed = True
         self.items: list[Any] = []
         self._placed: set[int] = set()
 
@@ -174,6 +176,8 @@ class Writer(Fitter):
                 codes["large-integer"] = None
             elif type(scalar) is Decimal and self.rounds_decimals and not self.own:
                 codes["long-decimal"] = None
+            if type(scalar) is Decimal:
+                self.is_parsed = False
             return scalar
 
         copied = jsontext.copy(value, check)
@@ -249,6 +253,6 @@ class Writer(Fitter):
 
     def again(self) -> "Writer":
         """A writer for the same target that has reported nothing."""
-        writer = type(self)(self.target)
+        writer = type(self)(self.target, self.signatures_from)
         writer.holds = self.holds
         return writer

@@ -1,6 +1,7 @@
 """Reading LangChain messages of either language, in any shape."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 from msgspec import UNSET
@@ -64,6 +65,11 @@ class LangChainReader(Reader):
             return MAYBE if raw["type"].isupper() or tag in ("user", "assistant") else SURE
         role = tag_of(raw, "role")
         return (SURE if role in ("human", "ai") or _has_own_keys(raw) else MAYBE) if role else NO
+
+    @staticmethod
+    def may_be_marked(wires: Sequence[Any]) -> bool:
+        # Python, which repeats `type` inside `data`, escapes nothing in this shape.
+        return None in map(attrgetter("data.type"), wires)
 
     def load(self, raw: Any) -> Any:
         found = shapes.to_stored(raw)
