@@ -8,6 +8,7 @@ from statistics import median
 import chatcodec
 from benchmarks import inputs
 from benchmarks.inputs import Chat
+from benchmarks.library import to_json
 from benchmarks.report import Run, table, times
 from benchmarks.timing import in_turns, on_each, ratio
 from chatcodec.dialects import registry
@@ -49,7 +50,7 @@ def _growths(run: Run, make: Callable[[int, int], Chat], size: int) -> Iterator[
     for source in registry.names():
         large, *small = (chatcodec.convert(chat, source, allow="all").data for chat in chats)
         for target in registry.names() if source == "openai" else ["openai"]:
-            job = partial(chatcodec.convert, to=target, allow="all")
+            job = to_json(partial(chatcodec.convert, to=target, allow="all"))
             seconds = in_turns(on_each(job, [large]), on_each(job, small), rounds=run.rounds(3))
             yield 10 * ratio(*seconds), f"{source} → {target}"
 

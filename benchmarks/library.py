@@ -20,6 +20,11 @@ from chatcodec.dialects import registry
 Job = Callable[[Any], Any]
 
 
+def to_json(ours: Job) -> Job:
+    """A result makes its JSON when it is asked for."""
+    return lambda data: ours(data).data
+
+
 def through_json(job: Job) -> Job:
     return lambda data: json.dumps(job(json.loads(data))).encode()
 
@@ -53,9 +58,9 @@ def directions(kind: Kind) -> dict[str, tuple[list[Chat], Job, Job]]:
 def _against_langchain(kind: Kind, chats: list[Chat], ours: Job, theirs: Job, rounds: int) -> list[str]:
     texts = kind.texts(chats)
     our_bytes, their_bytes, with_losses, least, our_dicts, their_dicts = in_turns(
-        on_each(ours, texts),
+        on_each(to_json(ours), texts),
         on_each(through_json(theirs), texts),
-        on_each(lambda text: ours(text).losses, texts),
+        on_each(lambda text: ((result := ours(text)).data, result.losses), texts),
         limit(texts, ours),
         on_each(lambda chat: ours(chat).value, chats),
         on_each(theirs, chats),
@@ -92,7 +97,7 @@ def pairs(run: Run) -> Iterator[str]:
         for target in names:
             job = partial(chatcodec.convert, to=target, allow="all")
             ratios[source, target] = ratio(
-                *in_turns(on_each(job, texts), limit(texts, job), rounds=run.rounds(3))
+                *in_turns(on_each(to_json(job), texts), limit(texts, job), rounds=run.rounds(3))
             )
     yield table(["from ↓ to →", *names], ([a, *(times(ratios[a, b]) for b in names)] for a in names))
     across = [ratios[pair] for pair in permutations(names, 2)]
@@ -110,7 +115,7 @@ def as_request(dialect: str) -> str:
 
 def rosetta_jobs(source: str, target: str) -> tuple[Job, Job]:
     ours = partial(chatcodec.convert, to=as_request(target))
-    return ours, through_json(lambda request: with_rosetta.convert(request, source, target)[0])
+    return to_json(ours), through_json(lambda request: with_rosetta.convert(request, source, target)[0])
 
 
 def rosetta(run: Run) -> Iterator[str]:
