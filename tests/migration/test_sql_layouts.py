@@ -292,7 +292,7 @@ def test_an_sqlite_file_in_utf_16_under_any_name(tmp_path, source, target):
         "postgresql://db/app?user=ana&password=hun@ter2",
         "redis://:hunter2@db/0",
         "jdbc:postgresql://db/app?user=ana&password=hunter2",
-        "host=db password=hunter2",
+        "postgresql://db/app;password=hunter2",
     ],
 )
 def test_an_address_never_shows_its_password(url):

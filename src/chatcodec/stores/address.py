@@ -7,10 +7,13 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec import Struct
 
+from chatcodec.model.errors import UsageError
+from chatcodec.stores.sqlite_file import is_sqlite
+
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9:-]+)(\+\w+)?://")
 _ALIASES = {"postgres": "postgresql", "mariadb": "mysql", "rediss": "redis"}
-_SQLITE_MAGIC = b"SQLite format 3\0"
-_SQLITE_SUFFIXES = {".db", ".sqlite", ".sqlite3"}
+# A URL in quotes or short of a slash, a URL without its scheme, and a driver's own connection string.
+_NO_PATH = re.compile(r"(?i)://|^\w[\w+]+:/|^[^/\\]+:[^/\\]*@|\b(password|pwd)\s*=")
 
 
 class Address(Struct, frozen=True):
@@ -22,14 +25,13 @@ class Address(Struct, frozen=True):
     def __str__(self) -> str:
         start = _URL.match(self.location)
         if not start:
-            # A connection string that was taken for a path.
-            return re.sub(r"(?i)(password\s*=).*", r"\1...", self.location)
+            return self.location
         # A password may hold any character unescaped, and may also stand in the query.
         rest = self.location[start.end() :]
         query = re.search(r"[?&;]\w*(password|pwd|passwd|secret|token)\w*=", rest, re.IGNORECASE)
         if query and "@" in rest[query.start() :]:
             return start[0] + "..."
-        return start[0] + rest.rpartition("@")[2].partition("?")[0]
+        return start[0] + re.split("[?&;]", rest.rpartition("@")[2])[0]
 
     __repr__ = __str__
 
@@ -43,11 +45,9 @@ def parse_address(given: str | os.PathLike[str]) -> Address:
         if scheme == "file":
             return parse_address(unquote(urlsplit(text).path))
         return Address(_ALIASES.get(scheme, scheme), text)
-    return Address("sqlite" if _is_sqlite(Path(text)) else "file", text)
-
-
-def _is_sqlite(path: Path) -> bool:
-    if path.is_file() and path.stat().st_size:
-        with path.open("rb") as file:
-            return file.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC
-    return path.suffix.lower() in _SQLITE_SUFFIXES and not path.is_dir()
+    # Taken for a path, either would be a folder to write to, and the second would show its password.
+    if not text.strip():
+        raise UsageError("a store's address is empty; give a path or a URL")
+    if _NO_PATH.search(text) and not Path(text).exists():
+        raise UsageError("an address is neither a path nor a URL; write SCHEME://USER:PASSWORD@HOST/DATABASE")
+    return Address("sqlite" if is_sqlite(Path(text)) else "file", text)

@@ -13,6 +13,7 @@ from chatcodec.model.errors import UsageError
 from chatcodec.stores.address import Address
 from chatcodec.stores.base import StoreError
 from chatcodec.stores.registry import missing_extra
+from chatcodec.stores.sqlite_file import needs_tidying
 
 _DRIVERS = {"postgresql": "postgresql+psycopg", "mysql": "mysql+pymysql"}
 _LOCK_SECONDS = 30
@@ -104,7 +105,7 @@ class Database:
         path = Path(self.address.location).resolve()
 
         def connect() -> sqlite3.Connection:
-            mode = "rwc" if self.writable else "rw" if _needs_tidying(path) else "ro"
+            mode = "rwc" if self.writable else "rw" if needs_tidying(path) else "ro"
             uri = f"{path.as_uri()}?mode={mode}"
             # The window memory calls from any thread, one at a time.
             connection = sqlite3.connect(
@@ -171,13 +172,3 @@ def plain_rows(result: sa.CursorResult[Any], count: int) -> Sequence[Any]:
         # Only SQLite still reads at this point.
         raise sa.exc.DatabaseError(None, None, error) from None
     return rows
-
-
-def _needs_tidying(path: Path) -> bool:
-    """A connection in mode ro cannot undo a killed writer's journal, nor remove the WAL files it makes."""
-    if Path(f"{path}-journal").exists():
-        return True
-    if not path.exists() or Path(f"{path}-wal").exists():
-        return False
-    with path.open("rb") as file:
-        return file.read(19)[18:] == b"\2"

@@ -130,7 +130,11 @@ class Reader:
                     size += sum(map(len, filter(None, map(_PAYLOAD, some))))
                     if size > most_bytes:
                         raise TooLarge
-        return self._records(rows, ids)
+        records = self._records(rows, ids)
+        if self._index and not self._index.is_current(ids, [record.id for record in records]):
+            self._index.forget()
+            return self.fetch(connection, ids, most_bytes)
+        return records
 
     def _spellings(self, name: str) -> list[Any]:
         if name in self._binary_keys:
@@ -150,7 +154,8 @@ class Reader:
             try:
                 groups[row[0]].append(row)
             except KeyError:
-                groups.setdefault(_id(row[0]), []).append(row)
+                if row[0] is not None:
+                    groups.setdefault(_id(row[0]), []).append(row)
         return [self._record(name, group) for name, group in groups.items() if group]
 
     def _record(self, name: str, rows: list[Any]) -> Record:

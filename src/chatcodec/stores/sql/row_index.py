@@ -40,23 +40,38 @@ class RowIndex:
         self._page = sa.select(key, number).order_by(number).limit(_PAGE)
         self._number = number
         self._fold = fold
-        self._settled = _Numbers(fold)
-        self._last_settled: int | None = None
+        self.forget()
+
+    def forget(self) -> None:
+        self._settled = _Numbers(self._fold)
+        # The key and number of the last settled row.
+        self._last: Sequence[Any] | None = None
         self._newest: Sequence[Any] = ()
 
     def advance(self, connection: sa.Connection) -> bool:
         """Read one page of rows that are not settled yet. True if there may be more."""
-        after = self._last_settled
-        page = self._page if after is None else self._page.where(self._number > after)
+        last = self._last
+        page = self._page if last is None else self._page.where(self._number >= last[1])
         with connection.execute(page) as result:
             rows = plain_rows(result, _PAGE)
+        has_more = len(rows) == _PAGE
+        if last is not None:
+            if not rows or rows[0] != last:
+                # Settled numbers may have been given to other rows.
+                self.forget()
+                return True
+            rows = rows[1:]
         self._newest = rows[-_UNSETTLED:]
         settled = self._settled
         for key, number in rows[:-_UNSETTLED]:
             settled[key].append(number)
         if len(rows) > _UNSETTLED:
-            self._last_settled = rows[-_UNSETTLED - 1][1]
-        return len(rows) == _PAGE
+            self._last = rows[-_UNSETTLED - 1]
+        return has_more
+
+    def is_current(self, wanted: Iterable[Any], found: Iterable[Any]) -> bool:
+        """Whether the rows that `rows_of` gave for some keys still have no other keys."""
+        return set(map(self._fold, found)) <= set(map(self._fold, wanted))
 
     def keys(self) -> list[Any]:
         return list(dict.fromkeys([*self._settled, *(key for key, _ in self._newest)]))

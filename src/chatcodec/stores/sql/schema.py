@@ -84,7 +84,13 @@ def _column(database: Database, name: str, kind: str, is_key: bool) -> sa.Column
     )
 
 
-def limits_of(database: Database, table: sa.Table, layout: SqlLayout) -> Limits:
+def _ignores_case(connection: sa.Connection, column: sa.Column[Any]) -> bool:
+    """SQLite does not tell a column's collation, but a compound query compares by its first part's."""
+    values = sa.union_all(sa.select(column).where(sa.false()), sa.select(sa.literal("a"))).subquery()
+    return bool(connection.scalar(sa.select(values.c[0] == sa.literal("A"))))
+
+
+def limits_of(database: Database, table: sa.Table, layout: SqlLayout, *, exists: bool) -> Limits:
     """The layout's own limits, tightened by those of the columns."""
     key, payload = column_named(table, layout.key).type, column_named(table, layout.payload).type
     declared = layout.limits
@@ -103,13 +109,17 @@ def limits_of(database: Database, table: sa.Table, layout: SqlLayout) -> Limits:
         sizes += [_MYSQL_BYTES.get(type(payload).__name__), packet // 2 - 1024]
         collation = collation or table.dialect_kwargs.get("mysql_collate") or usual
     loose = collation.endswith("_ci")
+    caseless = loose or isinstance(key, postgresql.CITEXT)
+    if database.kind == "sqlite" and exists:
+        with database.reading() as connection:
+            caseless = _ignores_case(connection, column_named(table, layout.key))
     return replace(
         declared,
         plain_ids=True,
         uuid_ids=declared.uuid_ids or isinstance(key, sa.Uuid),
         integer_ids=declared.integer_ids or isinstance(key, sa.Integer),
         max_id_length=min(filter(None, lengths), default=None),
-        ignores_case=declared.ignores_case or loose or isinstance(key, postgresql.CITEXT),
+        ignores_case=declared.ignores_case or caseless,
         ignores_accents=declared.ignores_accents or (loose and "_as_" not in collation),
         no_nul=declared.no_nul
         or isinstance(payload, postgresql.JSONB)

@@ -25,7 +25,7 @@ class TableStore(Store):
     ) -> None:
         schema = table.schema or database.dialect.default_schema_name
         super().__init__(layout, f"table {table.fullname}", (database.identity, schema, table.name))
-        self.limits = limits_of(database, table, layout)
+        self.limits = limits_of(database, table, layout, exists=exists)
         is_typed = database.kind == "postgresql"
         self._key_type = replace(self.limits, max_id_length=None) if is_typed else Limits()
         self.per_message = not layout.messages
