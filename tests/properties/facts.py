@@ -195,7 +195,9 @@ class _Lister:
             data = _mended(ascii(text)) if (text := plain_text_of(part)) else normal.data
             kind = "media" if "media-kind" in self.codes else part.kind
             self.add((kind, role, (url, data, part.file_id)), outer)
-            self.add(("mime_type", part.mime_type or ""), [*outer, ("media-type", f"{path}.mime_type")])
+            guessed = [] if part.mime_type else [("guessed-media-type", in_list)]
+            typed = [*outer, *guessed, ("media-type", f"{path}.mime_type")]
+            self.add(("mime_type", part.mime_type or ""), typed)
             fields |= {"name": "file-name", "detail": "image-detail"}
         elif isinstance(part, OpaquePart):
             self.add(

@@ -16,7 +16,7 @@ _REORDERING = REGROUPING | {"parts-reordered"}
 _ADDED_BY = {
     "call id": ID_CODES,
     "part cache": ("cache-control",),
-    "mime_type": ("media-type",),
+    "mime_type": ("media-type", "guessed-media-type"),
     "name": ("unknown-tool-name", "calls-split", "call-pairing"),
     "answers": ("call-pairing",),
     "schema": ("tool-schema",),

@@ -202,7 +202,10 @@ class ResponsesWriter(PieceWriter):
         item: dict[str, Any] = {"type": "message", "role": "assistant", "content": ""}
         if owner is not None and owner.id is not None and (self.own or _IS_MESSAGE_ID(owner.id)):
             item["id"] = owner.id
-        self.place_each(_item_keys(parts[0]) if parts else (), {ITEM_KEY: item})
+        keys = _item_keys(parts[0]) if parts else []
+        # The first item is read back as the message, so it takes a part's keys only to gain an id.
+        if owner is None or self.own or ("id" not in item and any(key.path == _MESSAGE_ID for key in keys)):
+            self.place_each(keys, {ITEM_KEY: item})
         if owner is not None:
             if owner.id and item.get("id") != owner.id:
                 self.lose("message-id", ".id")
