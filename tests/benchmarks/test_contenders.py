@@ -38,7 +38,7 @@ def test_llm_rosetta_writes_what_we_write(source, target):
     ours, theirs = library.rosetta_jobs(source, target)
     for request in library.requests(RUN, source):
         assert b"://" not in request, "llm-rosetta would download it"
-        assert_same_content(request, ours(request).data, theirs(request))
+        assert_same_content(request, ours(request), theirs(request))
 
 
 def assert_same_files(ours, theirs):
