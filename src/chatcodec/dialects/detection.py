@@ -145,9 +145,9 @@ def claimants(envelope: Envelope, candidates: list[Dialect]) -> list[Dialect]:
         raise DecodeError(reason, remedy="split the input, or name one with --from")
     if sure:
         return sure
-    best = max(claims, key=lambda each: each.count(MAYBE))
-    if MAYBE in best:
-        return [candidates[claims.index(best)]]
+    likeliest = max(claims, key=lambda each: each.count(MAYBE))
+    if MAYBE in likeliest:
+        return [candidates[claims.index(likeliest)]]
     raise _unknown(envelope)
 
 
