@@ -142,7 +142,7 @@ def _read_known(
         wire = attempt(raw, _ANTHROPIC[tag], (*forms, tag if tag == "tool_use" else "anthropic"))
         return wire and anthropic.read_block(reader, wire, "google" if signer == "google" else "anthropic")
     if tag == "media":
-        return standard.read_gemini_media(reader, raw, *forms)
+        return standard.read_gemini_media(reader, raw, *forms)  # type: ignore[return-value]
     if tag in standard.MEDIA:
         return standard.read_media(reader, raw, *forms)
     if tag == "reasoning" and "summary" in raw:
