@@ -63,7 +63,7 @@ def _large(run: Run, source: Path, target: Path) -> Iterator[str]:
             name,
             f"{median(_seconds(runs)):.1f}",
             *(times(ratio(_seconds(other), _seconds(runs))) for other in (theirs, alone)),
-            f"{max(peak for finished in runs for peak in finished.megabytes):.0f} MB",
+            f"{max(finished.largest for finished in runs):.0f} MB",
         ]
         for name, runs in [("the script", theirs), ("`--jobs 1`", alone), ("`--jobs 2`", together)]
     ]

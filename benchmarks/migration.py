@@ -68,10 +68,12 @@ def _to_langchain4j(run: Run, source: Path, messages: int) -> Iterator[str]:
     }
     target.unlink()
     rows = (
-        [name, f"{done.seconds:.1f}", times(done.seconds / tenth.seconds), f"{sum(done.megabytes):.0f} MB"]
+        [name, f"{done.seconds:.1f}", times(done.seconds / tenth.seconds), f"{done.together:.0f} MB"]
         for name, done in runs.items()
     )
-    yield table([f"{messages:,} messages to LangChain4j's table", "seconds", "time", "all processes"], rows)
+    yield table(
+        [f"{messages:,} messages to LangChain4j's table", "seconds", "time", "all processes (PSS)"], rows
+    )
 
 
 def _to_openai_lines(run: Run, source: Path, messages: int) -> Iterator[str]:

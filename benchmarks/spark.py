@@ -53,7 +53,7 @@ def spark(run: Run) -> Iterator[str]:
     """JSON Lines from LangChain to OpenAI into a sink that keeps nothing, by the wall, after a warm-up."""
     with tempfile.TemporaryDirectory() as folder, cluster() as session:
         source = Path(folder, "chats.jsonl")
-        messages = write_lines(source, run.seed, run.size(12_000))
+        messages = write_lines(source, run.seed, run.size(20_000))
         frames = contenders(session.read.text(str(source)))
         jobs = [partial(_compute, frame) for frame in frames.values()]
         seconds = [taken[1:] for taken in in_turns(*jobs, rounds=1 + run.rounds(3), clock=time.perf_counter)]

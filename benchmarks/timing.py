@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
@@ -50,32 +50,38 @@ def on_each(function: Callable[[Any], object], inputs: Iterable[Any]) -> Callabl
 
 class Finished(NamedTuple):
     seconds: float
-    # The peak memory of the process and of each of its workers.
-    megabytes: list[float]
+    # Peak memory in MB: of the largest process, and of all with their shared pages counted once.
+    largest: float
+    together: float
     output: bytes
 
 
 def python(*arguments: object) -> Finished:
     """Run a Python process, which must succeed. Memory is read from Linux's /proc."""
     command = [sys.executable, *map(str, arguments)]
-    peaks: dict[int, float] = {}
+    largest = together = 0.0
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         while True:
             try:
-                output, errors = process.communicate(timeout=0.05)
+                output, errors = process.communicate(timeout=0.1)
                 break
             except subprocess.TimeoutExpired:
-                _note_peaks(process.pid, peaks)
+                sizes = list(_memory(process.pid))
+                largest = max([largest, *(peak for peak, _ in sizes)])
+                together = max(together, sum(share for _, share in sizes))
     if process.returncode:
         raise RuntimeError(f"{command} ended with status {process.returncode}: {errors.decode()[-2000:]}")
-    return Finished(time.perf_counter() - start, list(peaks.values()), output)
+    return Finished(time.perf_counter() - start, largest, together, output)
 
 
-def _note_peaks(pid: int, peaks: dict[int, float]) -> None:
-    with suppress(OSError):
-        if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
-            peaks[pid] = int(found[1]) * 1024 / 1e6
+def _memory(pid: int) -> Iterator[tuple[float, float]]:
+    """For a process and each of its descendants, in MB: its peak so far, and its share of memory now."""
+    # It may end between two reads.
+    with suppress(OSError, KeyError):
+        text = Path(f"/proc/{pid}/status").read_text() + Path(f"/proc/{pid}/smaps_rollup").read_text()
+        sizes = {name: int(size) * 1024 / 1e6 for name, size in re.findall(r"(\w+):\s*(\d+) kB", text)}
+        yield sizes["VmHWM"], sizes["Pss"]
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
             for child in children.read_text().split():
-                _note_peaks(int(child), peaks)
+                yield from _memory(int(child))
