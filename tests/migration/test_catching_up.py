@@ -2,7 +2,7 @@
 
 import pytest
 
-from chatcodec import migrate
+from chatcodec import decode, migrate
 from chatcodec.edits import Edits
 from tests.support.databases import counts, java_turns, stored, texts, turns
 
@@ -222,3 +222,43 @@ def test_catch_up_ends_where_one_run_would(source, tmp_path, to, name):
         assert counts(migrate(source, f"{tmp_path}/steps/{name}", to)) == (1, 0, 0)
     migrate(source, f"{tmp_path}/once/{name}", to)
     assert read("steps") == read("once")
+
+
+def test_findings_follow_the_targets_own_rules_in_what_is_written(source, tmp_path):
+    def exchange(call_id, name):
+        call = stored("ai", "", tool_calls=[{"id": call_id, "name": name, "args": {}}])
+        return [*turns("u1"), call, stored("tool", "120 kr", tool_call_id=call_id)]
+
+    def findings(to):
+        return migrate(source, tmp_path / f"{to}.jsonl", to).findings
+
+    for call_id in ("c1", "c2"):
+        source.add_rows({"s": exchange(call_id, "ferry fare")})
+        assert (findings("openai"), findings("langchain4j")) == ({"tool-name": 1}, {})
+    # Anthropic rejects blank text, so the writer has already put something in its place.
+    source.sql("DELETE FROM message_store")
+    source.add_rows({"t": turns(" ")})
+    assert findings("anthropic") == {}
+
+
+def test_only_rows_that_are_written_are_counted(source, target):
+    source.add_rows({"s": [*turns("u1"), CALL, RESULT, *turns("a1")]})
+    assert migrate(source, target, target_layout="spring-ai", allow="tool-call").messages_written == 2
+
+
+@pytest.mark.parametrize("to", ["anthropic", "gemini"])
+@pytest.mark.parametrize(
+    ("first", "later", "instructions"),
+    [
+        ("S", "S u1 a1 S2", "S S2"),
+        ("S u1 a1 u2", "a1 u2 a2 S2 u3", "S S2"),
+        ("S u1 a1 S2 u2", "S2 u2 a2", "S S2"),
+        ("S u1 a1", "S u1 a1 S u2", "S S"),
+    ],
+)
+def test_joined_system_messages_are_not_doubled(source, target, to, first, later, instructions):
+    migrate(source.set_memory({"s": java_turns(*first.split())}), target, to)
+    source.set_memory({"s": java_turns(*later.split())})
+    assert [counts(migrate(source, target, to)) for _ in range(2)] == [(1, 0, 0), (0, 1, 0)]
+    ((stored_text,),) = target.sql("SELECT messages FROM conversations")
+    assert decode(stored_text, to)[0].text.split() == instructions.split()

@@ -78,3 +78,19 @@ def test_wrong_usage_is_one_line_and_creates_nothing(source, tmp_path, arguments
     assert (done.status, done.stderr.count("\n")) == (2, 1)
     assert reason in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["source.db"]
+
+
+@pytest.mark.parametrize(("option", "side"), [("--to", "target"), ("--from", "source")])
+def test_a_layout_given_as_a_dialect_gets_the_right_option(option, side):
+    done = run("migrate", "source.db", "target.db", option, "langgraph")
+    assert done.status == 2
+    assert f"pass --{side}-layout langgraph" in done.stderr
+
+
+def test_files_that_are_not_read_are_named(tmp_path):
+    (tmp_path / "chats").mkdir()
+    for name in ("a.json", "b.JSON", ".hidden"):
+        (tmp_path / "chats" / name).write_text(json.dumps(turns("u1")))
+    done = run("migrate", "chats", "out.jsonl", "--to", "openai")
+    assert done.status == 0
+    assert done.stderr.endswith("passed over 1 key or file that did not look like a conversation: 'b.JSON'\n")

@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 from decimal import Decimal
 
 import pytest
-from bson import Decimal128, Int64, ObjectId
+from bson import Decimal128, Int64, ObjectId, encode
+from bson.raw_bson import RawBSONDocument
 from pymongo import MongoClient
 
 import chatcodec
@@ -131,3 +132,21 @@ def test_a_refusal_quotes_no_message(database, mongodb_url, tmp_path):
     with pytest.raises(StoreError, match="code 121") as raised:
         chatcodec.migrate(source_file(tmp_path, {"a": [SECRET]}), mongodb_url, "langchain-py")
     assert SECRET not in str(raised.value)
+
+
+@pytest.mark.parametrize("damaged", ["id", "text"])
+@pytest.mark.parametrize("collection", ["message_store", "memory"])
+def test_a_string_that_is_no_utf_8_rejects_only_its_conversation(
+    database, mongodb_url, tmp_path, collection, damaged
+):
+    def document(session, text):
+        if collection == "memory":
+            return {"sessionId": session, "messages": [stored(text)]}
+        return row(session, text)
+
+    bad = document("bad!", "hi") if damaged == "id" else document("bad", "bad!")
+    raw = RawBSONDocument(encode(bad).replace(b"bad!", b"bad\xff"))
+    database[collection].insert_many([raw, document("good", "hi")])
+    report = chatcodec.migrate(mongodb_url, tmp_path / "out.jsonl", "openai", journal=tmp_path / "journal")
+    assert counts(report) == (1, 0, 1)
+    assert "UTF-8" in report.rejections[0].reason

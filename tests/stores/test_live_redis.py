@@ -163,3 +163,13 @@ def test_a_url_that_the_driver_would_guess_at_is_refused(client, redis_url, tmp_
             source_file(tmp_path, {"a": ["hi"]}), redis_url.removesuffix("/0") + ending, "openai"
         )
     assert client.dbsize() == 0
+
+
+def test_keys_that_are_passed_over_are_counted_and_named(client, redis_url, tmp_path):
+    client.set("chat:good", '[{"contents":[{"text":"hi","type":"TEXT"}],"type":"USER"}]')
+    client.mset({"chat:damaged": 'xt":"hi"}]', "session:secret1": "1", "session:secret2": "2"})
+    client.hset("chat:hash", "name", "ida")
+    report = chatcodec.migrate(redis_url, tmp_path / "all.jsonl", "openai")
+    assert (counts(report), report.passed_over) == ((1, 0, 0), {"chat:damaged": 1, "session:*": 2})
+    report = chatcodec.migrate(redis_url, tmp_path / "chat.jsonl", "openai", source_name="chat:")
+    assert (counts(report), report.passed_over) == ((1, 0, 1), {"chat:hash": 1})

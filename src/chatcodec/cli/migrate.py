@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from itertools import islice
 from typing import Any
 
 import click
@@ -16,6 +17,7 @@ from chatcodec.model.errors import ChatcodecError
 
 # With --journal, the rejections after these are there alone.
 _REJECTIONS_SHOWN = 20
+_NAMES_SHOWN = 10
 
 
 def _place_option(side: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -130,6 +132,11 @@ def _summarise(report: Report) -> None:
         say(f"check finds {_by_code(report.findings)}; --repair mends these in a first write")
     for code, count in sorted(report.notes.items()):
         say(f"{counted(count, 'conversation')}, {code}: {NOTES[code]}")
+    if passed := report.passed_over:
+        names = ", ".join(map(repr, islice(passed, _NAMES_SHOWN)))
+        more = " and more, which --json lists" if len(passed) > _NAMES_SHOWN else ""
+        what = counted(passed.total(), "key or file", "keys or files")
+        say(f"passed over {what} that did not look like a conversation: {names}{more}")
     if codes := sorted({code for rejection in report.rejections for code in rejection.codes}):
         say(f"to accept the refused content losses, pass --allow {','.join(codes)}")
     if report.dry_run:

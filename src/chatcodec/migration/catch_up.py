@@ -4,6 +4,7 @@ Both sides are compared as the poorer dialect holds them. System messages are le
 because window memories move and replace them; every other message is a turn.
 """
 
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -38,7 +39,15 @@ def find_gap(source: Messages, target: Messages, held: Messages, hold: Callable[
         return Gap(len(source), {}, "target-ahead")
     cut = _cut(source, turns, overlap.end, hold)
     has_new_turns = overlap.end < len(turns)
-    indexes = _missing_systems(source, cut, ours, theirs, has_new_turns)
+    wanted, there = _systems(ours), _systems(theirs)
+    if not has_new_turns and Counter(wanted) <= Counter(there):
+        indexes = []
+    elif len(wanted) != len(_systems(source)) or any(len(each.parts) > 1 for each in _systems(target)):
+        indexes = _missing_instructions(source, cut, target)
+    else:
+        indexes = _missing_systems(source, cut, wanted, theirs)
+    if not has_new_turns and indexes and indexes[0] < cut and not set(there) <= set(wanted):
+        raise Conflict("the target has the same turns under another system message")
     if has_new_turns:
         indexes += [at for at in range(cut, len(source)) if type(source[at]) is not SystemMessage]
     relinked = _relinked(source, cut, target)
@@ -69,17 +78,28 @@ def _cut(source: Messages, turns: Messages, count: int, hold: Callable[[Messages
     )
 
 
-def _missing_systems(
-    source: Messages, cut: int, ours: Messages, theirs: Messages, has_new_turns: bool
-) -> list[int]:
-    places = [at for at, message in enumerate(source) if type(message) is SystemMessage]
-    wanted, there = _systems(ours), _systems(theirs)
-    if not has_new_turns and Counter(wanted) <= Counter(there):
-        return []
-    if len(wanted) != len(places):
-        # The dialect joins system messages, so they cannot be told apart.
-        return [at for at in places if at >= cut]
-    known = set(there)
+def _system_places(messages: Messages) -> list[int]:
+    return [at for at, message in enumerate(messages) if type(message) is SystemMessage]
+
+
+def _missing_instructions(source: Messages, cut: int, target: Messages) -> list[int]:
+    """Where a dialect joins system messages into one, each is looked for among its lines."""
+    joined = "\n".join(["", *(message.text for message in _systems(target)), ""])
+    places = _system_places(source)
+    seen: Counter[str] = Counter()
+    missing = []
+    for at in places:
+        text = source[at].text
+        seen[text] += 1
+        copies = len(re.findall(f"(?=\n{re.escape(text)}\n)", joined))
+        if text.strip() and (seen[text] > copies if at >= cut else at == places[-1] and not copies):
+            missing.append(at)
+    return missing
+
+
+def _missing_systems(source: Messages, cut: int, wanted: Messages, theirs: Messages) -> list[int]:
+    places = _system_places(source)
+    known = set(_systems(theirs))
     trailing = Counter(takewhile(lambda message: type(message) is SystemMessage, reversed(theirs)))
     missing, seen = [], set()
     for at, said in zip(places, wanted, strict=True):
@@ -90,8 +110,6 @@ def _missing_systems(
             elif said in seen or said not in known:
                 missing.append(at)
         elif at == places[-1] and said not in known:
-            if not has_new_turns and known.difference(wanted):
-                raise Conflict("the target has the same turns under another system message")
             missing.append(at)
         seen.add(said)
     return missing

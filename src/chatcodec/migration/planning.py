@@ -94,14 +94,20 @@ class Planner(Struct, frozen=True, kw_only=True):
         result = self._convert(task, self.allow, partial(self._prepared, task))
         plan.changes = [change.code for change in result.changes]
         plan.messages = len(result.conversation)
-        plan.findings = [finding.code for finding in check(result.conversation)]
+        plan.findings = self._findings(result)
         plan.data, plan.losses = result.data, result.loss_codes
         plan.advice = result.advice
         if self.per_message:
             plan.items = result.items
-            if not plan.items:
-                plan.messages = None
         return plan
+
+    def _findings(self, result: codec.Result, start: int = 0) -> list[str]:
+        """What the target's own rules find in the written messages from `start` on."""
+        # Writing mends some faults, and can cause one by dropping content. Else reading it again is no use.
+        if CONTENT_CODES.isdisjoint(result.loss_codes) and not check(result.conversation, self.to):
+            return []
+        written = self._read(result.data, self.to)
+        return [finding.code for finding in check(written, self.to) if finding.message >= start]
 
     def _prepared(self, task: Task, conversation: Conversation) -> Conversation:
         """After the hook, and out of the source's envelope. Only a line carries its own id."""
@@ -201,8 +207,7 @@ class Planner(Struct, frozen=True, kw_only=True):
         """The new messages are written after the old ones, so that results find their calls."""
         whole = replace(target, messages=(*target.messages, *added))
         before, after = (self._encode(side, self.to, record=self.holds_lines) for side in (target, whole))
-        findings = [finding.code for finding in check(whole) if finding.message >= len(target)]
-        plan = Plan(len(added), after.data, findings=findings)
+        plan = Plan(len(added), after.data, findings=self._findings(after, len(target)))
         kept = len(before.items)
         stored = base.data.strip()
         if after.items[:kept] == before.items and after.data.startswith(b"[") and stored.startswith(b"["):
@@ -215,6 +220,9 @@ class Planner(Struct, frozen=True, kw_only=True):
 
     def _fitted(self, name: str, plan: Plan) -> Plan | Rejection:
         """Checked against the target's limits, and without what its store does not need."""
+        if self.per_message:
+            # A message may have been dropped whole, or split into several rows.
+            plan.messages = len(plan.items) or None
         if plan.messages is None:
             return plan
         for value in plan.items if self.per_message else [plan.data]:

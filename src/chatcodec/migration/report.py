@@ -61,6 +61,8 @@ class Report(Struct, kw_only=True):
     changes: Counter[str] = field(default_factory=Counter)
     # By code, conversations of which there is more to say; see NOTES.
     notes: Counter[str] = field(default_factory=Counter)
+    # The source's keys or files that were taken for no conversations, by name or by a pattern that ends in *.
+    passed_over: Counter[str] = field(default_factory=Counter)
     # What the target's library may reject although nothing was lost, and the way out.
     advice: list[str] = []
     rejections: list[Rejection] = []

@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from chatcodec import codec
+from chatcodec.dialects.registry import names as dialect_names
 from chatcodec.edits import Edits
 from chatcodec.files import refuse_overwrite
 from chatcodec.history.meaning import same_meaning
@@ -21,6 +22,7 @@ from chatcodec.model.errors import ChatcodecError, DecodeError, UsageError
 from chatcodec.stores.address import parse_address
 from chatcodec.stores.base import CHANGED, Record, Store, Write
 from chatcodec.stores.opening import Location, open_source, open_target, written_dialect
+from chatcodec.stores.registry import layout_names
 from chatcodec.workers import ordered_map
 
 _BATCH_BYTES = 2 * 2**20
@@ -58,6 +60,9 @@ def migrate(
 
     A bad conversation is a rejection in the report. A failing store raises StoreError; run again to go on.
     """
+    for side, name in (("target", to), ("source", dialect)):
+        if name in layout_names() and name not in dialect_names():
+            raise UsageError(f"{name} is a layout, not a dialect; pass --{side}-layout {name}")
     if to is not None:
         codec.check_options(to, dialect, allow, signatures_from)
     with ExitStack() as stack:
@@ -90,9 +95,8 @@ def migrate(
         planner.check_form()
         report = Report(source=_side(source, reading), target=_side(target, writing), to=to, dry_run=dry_run)
         records, report.total = _chosen(reading, ids, limit)
-        run = _Run(
-            writing, report, stack.enter_context(Journal(journal)), Addresser(writing, map_ids=map_ids)
-        )
+        addresser = Addresser(writing, map_ids=map_ids)
+        run = _Run(reading, writing, report, stack.enter_context(Journal(journal)), addresser)
         # A hook runs here, where its side effects can be seen.
         run.carry_out(records, planner, 1 if hook else jobs, progress)
     return report
@@ -138,7 +142,10 @@ def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
 
 
 class _Run:
-    def __init__(self, target: Store, report: Report, journal: Journal, addresser: Addresser) -> None:
+    def __init__(
+        self, source: Store, target: Store, report: Report, journal: Journal, addresser: Addresser
+    ) -> None:
+        self._source = source
         self._target = target
         self._report = report
         self._journal = journal
@@ -167,6 +174,7 @@ class _Run:
         except ChatcodecError as error:
             self._journal.note("stopped", reason=str(error))
             raise
+        report.passed_over.update(self._source.passed_over())
         summary = report.as_dict()
         del summary["rejections"]
         self._journal.note("finished", report=summary)

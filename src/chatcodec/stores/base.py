@@ -1,7 +1,7 @@
 """What a migration needs from a store, and what a backend provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -129,6 +129,10 @@ class Store(ABC):
     def count(self) -> int | None:
         """How many conversations `scan` will give, or None if finding out costs a pass of its own."""
         return None
+
+    def passed_over(self) -> Mapping[str, int]:
+        """After `scan`: keys or files that it took for no conversations, counted by name or by pattern."""
+        return {}
 
     def sample(self) -> Iterator[Record]:
         """Records for telling layouts apart. Only the first few are taken, and one message each will do."""

@@ -24,6 +24,7 @@ from chatcodec.stores.layout import Layout, Limits
 Document = dict[str, Any]
 
 _KEY_TYPES = (str, int, bson.Int64, bson.ObjectId, UUID)
+_WITH_UUIDS: Any = bson.CodecOptions(uuid_representation=bson.UuidRepresentation.STANDARD)
 _MAX_DEPTH = 98
 _WAIT_MILLISECONDS = 10_000
 
@@ -96,8 +97,10 @@ class MongoBackend(Backend[MongoLayout]):
 
     def _database(self, layout: MongoLayout | None = None) -> Any:
         """The URL's database, else the layout's, else None."""
+        # By default, one string that is no UTF-8 fails every query that meets it.
+        options = self.client.codec_options.with_options(unicode_decode_error_handler="surrogateescape")
         with suppress(errors.ConfigurationError):
-            return self.client.get_default_database(layout.database if layout else None)
+            return self.client.get_default_database(layout.database if layout else None, options)
         return None
 
     def find(self, layouts: Sequence[MongoLayout], name: str | None) -> list[Store]:
@@ -169,8 +172,9 @@ class MongoStore(Store):
     def scan(self) -> Iterator[Record]:
         keys = self._keys()
         for key in keys:
-            if type(key) not in _KEY_TYPES:
-                yield Record(str(key), fault=f"its {self.layout.key} is missing, or no text, integer or id")
+            if not _is_key(key):
+                fault = f"its {self.layout.key} is missing, or no UTF-8 text, integer or id"
+                yield Record(str(key), fault=fault)
         yield from self.select(_ids(keys))
 
     def sample(self) -> Iterator[Record]:
@@ -179,7 +183,7 @@ class MongoStore(Store):
             return iter([self._record(str(document[self.layout.key]), [document]) for document in documents])
 
     def fetch(self, ids: Sequence[str]) -> list[Record]:
-        keys = [key for conversation_id in ids for key in _spellings(conversation_id)]
+        keys = [key for conversation_id in filter(_is_key, ids) for key in _spellings(conversation_id)]
         found: defaultdict[str, list[Document]] = defaultdict(list)
         with self.backend.talking():
             # Unsorted, as LangChain asks: the order of insertion. Ids that two processes made within one
@@ -202,6 +206,8 @@ class MongoStore(Store):
             for field in document.keys() - {"_id", layout.key, layout.payload}:
                 losses[field] = "timestamp" if isinstance(document[field], datetime) else "store-field"
             payload = document[layout.payload]
+            if not _is_utf8(payload):
+                return Record(conversation_id, fault=f"its {layout.payload} is not UTF-8", fault_row=row)
             plain = payload if layout.as_text else _plain(payload)
             if plain != payload:
                 losses[layout.payload] = "value-as-text"
@@ -304,8 +310,21 @@ def _collections(database: Any) -> list[str]:
     return sorted(name for name in names if not name.startswith("system."))
 
 
+def _is_utf8(value: Any) -> bool:
+    """Whether the driver had no byte to escape in any string of this value."""
+    try:
+        bson.encode({"": value}, codec_options=_WITH_UUIDS)
+    except (UnicodeError, BSONError):
+        return False
+    return True
+
+
+def _is_key(key: Any) -> bool:
+    return type(key) in _KEY_TYPES and _is_utf8(key)
+
+
 def _ids(keys: list[Any]) -> list[str]:
-    return list(dict.fromkeys(str(key) for key in keys if type(key) in _KEY_TYPES))
+    return list(dict.fromkeys(map(str, filter(_is_key, keys))))
 
 
 def _spellings(conversation_id: str) -> Iterator[Any]:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -113,7 +114,7 @@ class RedisBackend(Backend[RedisLayout]):
     def find(self, layouts: Sequence[RedisLayout], name: str | None) -> list[Store]:
         stores = [RedisStore(self, layout, name) for layout in layouts]
         with self.talking():
-            return [store for store in stores if any(store.conversation_keys())]
+            return [store for store in stores if any(keys for keys, _ in store.sorted_keys())]
 
     def new(self, layout: RedisLayout, name: str | None) -> Store:
         if layout.value == "json":
@@ -131,7 +132,7 @@ class RedisBackend(Backend[RedisLayout]):
         with self.talking():
             page = next(self.keys(""), [])
         # The rest of a key may be a session's secret.
-        kinds = {(re.match(rb"([^:]*:)?", key)[0], kind) for key, kind in page}  # type: ignore[index]
+        kinds = {(_family(key), kind) for key, kind in page}
         return [f"{kind.decode()} keys {start.decode(errors='replace')}*" for start, kind in sorted(kinds)]
 
     def close(self) -> None:
@@ -150,6 +151,7 @@ class RedisStore(Store):
         self.backend = backend
         self.per_message = layout.value == "list"
         self.usual_place = self.prefix == layout.prefix
+        self._passed_over: Counter[str] = Counter()
 
     def overlaps(self, other: Store) -> bool:
         return (
@@ -158,8 +160,11 @@ class RedisStore(Store):
             and other.prefix.startswith(self.prefix)
         )
 
-    def conversation_keys(self) -> Iterator[list[bytes]]:
-        """Pages of keys. With no prefix, the application's other keys are told apart by their values."""
+    def sorted_keys(self) -> Iterator[tuple[list[bytes], set[bytes]]]:
+        """Pages of the keys that are conversations, and of those that might have been.
+
+        With no prefix, the application's other keys are told apart by their values.
+        """
         claimed = tuple(
             layout.prefix.encode()
             for layout in layouts_of("redis")
@@ -167,9 +172,13 @@ class RedisStore(Store):
         )
         for page in self.backend.keys(self.prefix):
             keys = [key for key, kind in page if kind == _TYPES[self.layout.value]]
-            if not self.prefix:
-                keys = self._holding_messages([key for key in keys if not key.startswith(claimed)])
-            yield keys
+            if self.prefix:
+                # A key that has expired meanwhile has the type "none".
+                seen = [key for key, kind in page if kind != b"none"]
+            else:
+                seen = [key for key in keys if not key.startswith(claimed)]
+                keys = self._holding_messages(seen)
+            yield keys, set(seen).difference(keys)
 
     def _holding_messages(self, keys: list[bytes]) -> list[bytes]:
         probes = [(command, key, *rest) for key in keys for command, *rest in _PROBES[self.layout.value]]
@@ -179,12 +188,23 @@ class RedisStore(Store):
 
     def sample(self) -> Iterator[Record]:
         with self.backend.talking():
-            keys = next(filter(None, self.conversation_keys()), [])
+            keys = next((keys for keys, _ in self.sorted_keys() if keys), [])
         return self.select(self._ids(keys))
 
     def ids(self) -> Sequence[str]:
         with self.backend.talking():
-            return self._ids(key for page in self.conversation_keys() for key in page)
+            pages = list(self.sorted_keys())
+        keys = [key for page, _ in pages for key in page]
+        # A key of another family than the conversations' may end in a session's secret.
+        families = set(map(_family, keys))
+        self._passed_over = Counter(
+            (key if _family(key) in families else _family(key) + b"*").decode(errors="replace")
+            for key in sorted({key for _, others in pages for key in others})
+        )
+        return self._ids(keys)
+
+    def passed_over(self) -> Counter[str]:
+        return self._passed_over
 
     def _ids(self, keys: Iterable[bytes]) -> list[str]:
         skip = len(self.prefix.encode())
@@ -266,6 +286,11 @@ class RedisStore(Store):
         # A write never shortens the life of what was there.
         if write.expires and (current is None or (current.expires and current.expires < write.expires)):
             yield "PEXPIRE", key, max(1, write.expires - _now())
+
+
+def _family(key: bytes) -> bytes:
+    """Its start up to the first colon, if it has one."""
+    return key[: key.find(b":") + 1]
 
 
 def _now() -> int:

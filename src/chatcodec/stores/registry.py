@@ -54,6 +54,10 @@ def _built_in() -> dict[str, dict[str, Any]]:
     return {path.stem: _read(path) for path in sorted(Path(__file__).with_name("layouts").glob("*.yaml"))}
 
 
+def layout_names() -> list[str]:
+    return list(_built_in())
+
+
 def layouts_of(backend: str) -> list[Layout]:
     return [_build(fields, name) for name, fields in _built_in().items() if fields["backend"] == backend]
 

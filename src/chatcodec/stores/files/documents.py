@@ -1,6 +1,7 @@
 """A file per conversation: many in a folder, or just one."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -38,6 +39,7 @@ class Folder(FileStore):
         self.limits = FolderLimits(**asdict(layout.limits))
         self._names: dict[str, list[str]] = {}
         self._taken: set[str] = set()
+        self._others: list[str] = []
         self._listed_at: int | None = None
 
     def overlaps(self, other: Store) -> bool:
@@ -51,13 +53,17 @@ class Folder(FileStore):
     def _list(self) -> None:
         if (changed_at := self._changed_at()) == self._listed_at:
             return
-        self._names, self._taken, self._listed_at = {}, set(), changed_at
+        self._names, self._taken, self._others, self._listed_at = {}, set(), [], changed_at
         for folder, folders, files in os.walk(self.path, onerror=_raise) if changed_at else ():
             folders[:] = [name for name in folders if not name.startswith(".")]
             within = "".join(f"{part}/" for part in Path(folder).relative_to(self.path).parts)
             for name in files:
-                if name.endswith(self.layout.suffix) and not name.startswith("."):
+                if name.startswith("."):
+                    continue
+                if name.endswith(self.layout.suffix):
                     self._remember(within + name)
+                else:
+                    self._others.append(within + name)
 
     def _look_for(self, ids: Sequence[str]) -> None:
         if not all(conversation_id in self._names for conversation_id in ids):
@@ -82,6 +88,9 @@ class Folder(FileStore):
 
     def count(self) -> int:
         return len(self.ids())
+
+    def passed_over(self) -> Counter[str]:
+        return Counter(sorted(self._others))
 
     def fetch(self, ids: Sequence[str]) -> list[Record]:
         with self.on_disk():
