@@ -17,6 +17,7 @@ from chatcodec.dialects.report import CONTENT_CODES, Note, losses_of
 from chatcodec.dialects.writer import Writer
 from chatcodec.edits import Edits
 from chatcodec.history.findings import Change
+from chatcodec.history.pairing import pair
 from chatcodec.model import LOSS_CODES, Conversation, Loss, LossError, Message, UsageError
 
 # JSON text, or the same as lists and dicts.
@@ -231,7 +232,7 @@ def _refusal(
     first = losses[0]
     codes = list(dict.fromkeys(loss.code for loss in losses))
     more = f" (and {len(losses) - 1} more)" if len(losses) > 1 else ""
-    keeper = _keeper(conversation, target, set(codes), signatures_from, edits)
+    keeper = _keeper(conversation, first.message, target, set(codes), signatures_from, edits)
     allow = " ".join(f"--allow {code}" for code in codes)
     text = f"{first.path}: content would be lost in {target.name}: {first.detail}{more}"
     unnamed = not signatures_from and _lacks_signer(conversation, target)
@@ -246,8 +247,17 @@ def _lacks_signer(conversation: Conversation, target: Target) -> bool:
     return bool(target.rules.signatures_from) and any(each.provider is None for each in signatures)
 
 
+def _exchange(conversation: Conversation, index: int) -> Conversation:
+    """One message, with the calls and results that belong to it."""
+    owners = {result: owner for result, (owner, _) in pair(conversation.messages).items()}
+    owner = owners.get(index, index)
+    places = [owner, *(result for result in owners if owners[result] == owner)]
+    return Conversation(tuple(conversation[at] for at in places))
+
+
 def _keeper(
     conversation: Conversation,
+    first_refused: int | None,
     target: Target,
     codes: set[str],
     signatures_from: str | None,
@@ -262,9 +272,12 @@ def _keeper(
             "functions" in each.name,
         )
     )
+    # Most targets already fail on the first refused message, which is far quicker to try than the whole.
+    trials = [] if first_refused is None else [_exchange(conversation, first_refused)]
+    trials.append(replace(conversation, id=None))
     for dialect in dialects:
         for name in (dialect.name, *(f"{dialect.name}@{variant}" for variant in dialect.variants)):
-            trial = _attempt(replace(conversation, id=None), lookup(name), signatures_from, False, edits)
-            if codes.isdisjoint(trial.loss_codes):
+            results = (_attempt(trial, lookup(name), signatures_from, False, edits) for trial in trials)
+            if all(codes.isdisjoint(result.loss_codes) for result in results):
                 return name
     return "canonical"

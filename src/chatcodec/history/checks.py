@@ -107,7 +107,7 @@ def _calls(messages: Messages, rules: Rules) -> Findings:
 def _labels(messages: Messages, rules: Rules) -> Findings:
     names, ids = rules.speaker_name, rules.message_id
     for index, message in enumerate(messages if names or ids else ()):
-        if isinstance(message, (SystemMessage, UserMessage, AssistantMessage)):
+        if (ids or message.name) and isinstance(message, (SystemMessage, UserMessage, AssistantMessage)):
             if names and message.name and not names.fits(message.name):
                 yield Finding("speaker-name", index, None, f"a speaker's name must be {names}")
             if ids and message.id is not None and not ids.fits(message.id):
@@ -156,7 +156,9 @@ def _spellings(messages: Messages, rules: Rules) -> Findings:
     for index, message in enumerate(messages if rules.empty_field or rules.whole_characters else ()):
         if rules.empty_field and message.spelling and (key := rules.empty_field(message)):
             yield Finding("empty-field", index, None, f"the target rejects this empty {key}")
-        for position, part in enumerate(message.parts if rules.whole_characters else ()):
+        if not rules.whole_characters:
+            continue
+        for position, part in enumerate(message.parts):
             if not (text := wording(part)).isascii() and jsontext.HALF_EMOJI.search(text):
                 yield Finding("half-emoji", index, position, "half an emoji makes the request invalid JSON")
 
@@ -165,6 +167,8 @@ def _content(messages: Messages, rules: Rules) -> Findings:
     if not rules.needs_parts and not rules.needs_text and rules.media_roles is None:
         return
     for index, message in enumerate(messages):
+        if not rules.needs_text and len(message.parts) == 1 and type(message.parts[0]) is Text:
+            continue
         role = ROLES.get(type(message))
         if role in rules.needs_parts and not message.parts and not any(e.content for e in message.extras):
             yield Finding("empty-message", index, None, f"this {role} message has no content")

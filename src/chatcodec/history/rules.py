@@ -24,7 +24,7 @@ class Shape(Struct, frozen=True):
         return (
             0 < len(text) <= (self.max_length or len(text))
             and text.startswith(self.prefix)
-            and not re.search(f"[^{self.characters}]", text)
+            and (self.characters == _ANY or not re.search(f"[^{self.characters}]", text))
         )
 
     def fit(self, text: str, suffix: str = "") -> str:
