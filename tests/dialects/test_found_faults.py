@@ -1,20 +1,26 @@
 """The right result for each fault that generated documents have shown."""
 
+import math
+
 import pytest
 from msgspec.structs import replace
 
 import chatcodec
+from chatcodec.dialects.spelling import find_patches
 from chatcodec.model import (
     AssistantChunk,
     AssistantMessage,
     Cache,
     DecodeError,
+    Extra,
     LossError,
     Reasoning,
     Signature,
+    Spelling,
     Text,
     ToolCall,
     ToolResult,
+    UserMessage,
     jsontext,
 )
 
@@ -86,6 +92,10 @@ ROUND_TRIPS = {
         "gemini",
         {"custom_id": "a", "response": {"body": {"contents": [{"role": "user", "parts": [{"text": "hi"}]}]}}},
     ),
+    "a setting that the provider's parser would change": (
+        "gemini",
+        {"contents": [], "generationConfig": {"topP": math.inf}},
+    ),
     "a candidate without a role": ("gemini", {"candidates": [{"content": {"parts": [{"text": "hi"}]}}]}),
 }
 
@@ -153,6 +163,18 @@ def test_blank_values_are_no_loss(target):
 def test_reasoning_that_is_only_an_id_is_no_content():
     document = [stored("ai", [{"type": "reasoning", "id": "rs_1", "summary": []}, "hi"])]
     assert places(chatcodec.convert(document, "openai")) == [("reasoning-id", "$.messages[0].parts[0].id")]
+
+
+def test_reasoning_with_its_text_under_an_unknown_key_is_content():
+    with pytest.raises(LossError):
+        chatcodec.convert([stored("ai", [{"type": "reasoning", "x_text": "hm"}, "hi"])], "openai")
+
+
+def test_an_item_id_that_is_stored_twice_is_one():
+    call = {"type": "function_call", "id": "fc_1", "call_id": "c1", "name": "f", "arguments": "{}"}
+    items = [call, {"type": "web_search_call", "id": "ws_1"}]
+    back = chatcodec.convert(chatcodec.convert(items, "langchain-js").data, "openai-responses")
+    assert (back.value, back.losses) == (items, ())
 
 
 def test_a_setting_that_is_false_says_something():
@@ -228,10 +250,40 @@ def test_the_loss_of_a_citations_key_names_that_citation():
     assert ("unknown-key", "$.messages[0].parts[0].citations[1].extras") in places(result)
 
 
+def test_annotations_on_a_list_of_one_text_are_citations():
+    annotations = [{"type": "url_citation", "url_citation": {"url": "a"}}]
+    document = [
+        {"role": "assistant", "content": [{"type": "text", "text": "hi"}], "annotations": annotations}
+    ]
+    assert chatcodec.decode(document, "openai")[0].parts[0].citations[0].url == "a"
+
+
 def test_the_spelling_of_the_source_does_not_reach_another_dialect():
     document = [{"type": "message", "role": "assistant", "content": [{"type": "refusal", "refusal": "no"}]}]
     by_way_of_the_model = chatcodec.encode(chatcodec.decode(document), "langchain-js")
     assert by_way_of_the_model.data == chatcodec.convert(document, "langchain-js").data
+
+
+def test_half_an_emoji_does_not_change_the_order_of_the_losses():
+    document = [{**stored("human", "\ud83d", b=1), "a": 1}]
+    as_text = chatcodec.convert(jsontext.dumps(document), "openai")
+    assert chatcodec.convert(document, "openai").losses == as_text.losses
+
+
+def test_an_extra_without_a_key_is_reported():
+    message = AssistantMessage((ToolCall("f", id="c1", extras=(Extra("openai", (), 1),)),))
+    assert chatcodec.encode([message], "openai").loss_codes == ["unknown-key"]
+
+
+def test_an_extra_may_stand_where_langchain_has_an_object():
+    message = UserMessage((Text("hi"),), extras=(Extra("langchain", ("data", "response_metadata"), 1),))
+    assert chatcodec.encode([message], "langchain-py").value[0]["data"]["response_metadata"] == 1
+
+
+def test_a_patch_cannot_turn_a_message_into_something_else():
+    written = {"role": "user", "parts": [{"text": "hi"}]}
+    message = UserMessage((Text("hi"),), spelling=Spelling("gemini", patches=find_patches(written, "text")))
+    assert chatcodec.encode([message], "gemini").value == {"contents": [written]}
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,10 @@
 """What a conversation says, as a list of small facts. Each knows which loss, at which path, may take it away.
 
-Nothing here comes from the writers, so it can judge their reports.
+None of it comes from what a writer reports, so it can judge those reports.
 """
 
 import re
+from collections import Counter
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -11,8 +12,10 @@ from msgspec.structs import asdict
 
 import chatcodec
 from chatcodec.dialects.anthropic.blocks import plain_text_of
+from chatcodec.dialects.fit_parts import is_hollow
 from chatcodec.history.normal import Arguments, Json, normal_extras, normal_message, normal_part
-from chatcodec.history.pairing import call_at, pair
+from chatcodec.history.pairing import calls as calls_in
+from chatcodec.history.pairing import pair
 from chatcodec.history.removals import surviving
 from chatcodec.history.roles import role_of
 from chatcodec.model import (
@@ -52,6 +55,12 @@ class Fact(NamedTuple):
     lost_by: frozenset[tuple[str, str]]
 
 
+class _Answered(NamedTuple):
+    name: str
+    said: tuple[Any, ...]
+    number: int
+
+
 def facts_of(conversation, codes, losses=()):
     """A substitute among `codes` makes its two forms read alike. `losses` are those of this conversation."""
     if "half-emoji" in codes:
@@ -73,6 +82,8 @@ class _Lister:
     def __init__(self, conversation, codes, places):
         self.codes, self.places, self.facts = codes, places, []
         self.add(("conversation id", conversation.id), [("conversation-id", "$.id")])
+        # Null says nothing, so a value that held NaN may be gone with it.
+        self.nulled = [place for place in places if place[0] == "non-finite-number"]
         self.add_extras(conversation, "$", [])
         for number, tool in enumerate(conversation.tools):
             self.add_tool(tool, f"$.tools[{number}]")
@@ -82,7 +93,13 @@ class _Lister:
         ]
         kept = surviving(messages) if places.intersection(removals) else range(len(messages))
         pairs = pair([messages[index] for index in kept])
-        calls = {kept[at]: call_at(messages, (kept[owner], part)) for at, (owner, part) in pairs.items()}
+        # Equal calls are told apart by their number.
+        seen = Counter()
+        numbered = {}
+        for place, call in calls_in([messages[index] for index in kept]):
+            seen[said := self.call(call)] += 1
+            numbered[place] = _Answered(call.name, said, seen[said])
+        calls = {kept[at]: numbered[place] for at, place in pairs.items()}
         for index, message in enumerate(messages):
             self.add_message(
                 message, f"$.messages[{index}]", calls.get(index), [] if index in kept else removals
@@ -97,6 +114,9 @@ class _Lister:
             value = jsontext.copy(value, lambda scalar: None if jsontext.is_non_finite(scalar) else scalar)
         return None if jsontext.is_blank(value) else Json(value)
 
+    def nulled_in(self, value):
+        return self.nulled if self.nulled and not jsontext.same(value, self.json([value]).value[0]) else []
+
     def add_extras(self, node, path, outer):
         for extra in sorted(node.extras, key=lambda extra: extra.path):
             if normal_extras((extra,), False):
@@ -105,10 +125,8 @@ class _Lister:
                     "extra-content" if extra.content else "unknown-key",
                     f"{path}.extras{_mended(repr(key))}",
                 )
-                if jsontext.is_non_finite(extra.value):
-                    # It became null, which says nothing.
-                    outer = [*outer, *(place for place in self.places if place[0] == "non-finite-number")]
-                self.add(("extra", extra.dialect, extra.path, self.json([extra.value])), [*outer, own])
+                lost_by = [*outer, own, *self.nulled_in(extra.value)]
+                self.add(("extra", extra.dialect, extra.path, self.json([extra.value])), lost_by)
 
     def add_tool(self, tool, path):
         outer = [("tool-definitions", path)]
@@ -152,12 +170,12 @@ class _Lister:
         for name, count in asdict(normal.usage).items() if getattr(normal, "usage", None) else ():
             self.add(("usage", name, count), [*labels, ("usage", f"{path}.usage")])
         if type(message) is ToolResult:
-            artifact = normal.artifact and self.json(message.artifact)
-            self.add(("artifact", artifact), [*outer, ("artifact", f"{path}.artifact")])
+            lost_by = [*outer, ("artifact", f"{path}.artifact"), *self.nulled_in(message.artifact)]
+            self.add(("artifact", normal.artifact and self.json([message.artifact])), lost_by)
             self.add(
                 ("call id", message.call_id), [*outer, *((code, f"{path}.call_id") for code in ID_CODES)]
             )
-            answer = ("answers", _first_word(message.parts), self.call(call) if call else "none")
+            answer = ("answers", _first_word(message.parts), call or "none")
             self.add(answer, [*outer, ("call-pairing", f"{path}.call_id")])
         elif type(message) is OpaqueMessage:
             self.add(("opaque", message.dialect, self.json([message.value])), outer)
@@ -192,7 +210,8 @@ class _Lister:
             self.add(("call id", part.id), [*outer, *((code, in_list) for code in ID_CODES)])
         elif isinstance(part, Media):
             url = part.url and (unquote(part.url) if "url-encoded" in self.codes else part.url)
-            data = _mended(ascii(text)) if (text := plain_text_of(part)) else normal.data
+            data = plain_text_of(part) or normal.data
+            data = data.replace("\ud83d", "\ufffd") if data and "half-emoji" in self.codes else data
             kind = "media" if "media-kind" in self.codes else part.kind
             self.add((kind, role, (url, data, part.file_id)), outer)
             guessed = [] if part.mime_type else [("guessed-media-type", in_list)]
@@ -230,7 +249,7 @@ def _code_of(part):
     if isinstance(part, Media):
         return part.kind
     if type(part) is Reasoning:
-        return "reasoning" if part.text or part.signature else None
+        return "reasoning" if not is_hollow(part) else None
     return {ToolCall: "tool-call", OpaquePart: "opaque-part"}.get(type(part), "never")
 
 

@@ -35,27 +35,32 @@ def check_losses(source, result, target):
     shown = f"{target} {result.data.decode()} {sorted(places)}"
 
     silent = Counter(kept) - Counter(after)
-    assert not silent, f"lost silently {next(iter(silent))[0]}| {list(silent)} {shown}"
+    assert not silent, f"lost silently {next(iter(silent))[0]}: {list(silent)} {shown}"
     added = Counter(after) - Counter(kept)
     for loss in result.losses:
         if loss.code == "signature-context":
             # The signature is there still; what it covers is not.
             assert codes - {loss.code}, shown
+        elif loss.code == "call-pairing" and not tokens_in(source[loss.message].text):
+            # Two results without a word can swap their calls and leave the facts as they were.
+            continue
         elif loss.kind != "substitute":
             taken = Counter(fact.says for fact in before if place_of(loss) in fact.lost_by)
-            assert taken - added, f"not real {loss.code}| {loss.path} {shown}"
+            assert taken - added, f"not real {loss.code}: {loss.path} {shown}"
     reported = Counter(fact.says for fact in before if fact.lost_by & places)
-    for says in added - reported:
+    # An unknown key whose NaN became null no longer keeps a reader from understanding the object around it.
+    uncovered = any(code == "non-finite-number" and path.endswith(".extras") for code, path in places)
+    for says in () if uncovered else added - reported:
         if says[:3] == _SECOND_COPY and "non-finite-number" in codes:
             continue
-        assert codes.intersection(_ADDED_BY.get(says[0], ())), f"made up {says[0]}| {says} {shown}"
+        assert codes.intersection(_ADDED_BY.get(says[0], ())), f"made up {says[0]}: {says} {shown}"
     if not codes & _REORDERING:
         remaining = iter(after)
-        assert all(says in remaining for says in kept), f"reordered silently| {shown}"
+        assert all(says in remaining for says in kept), f"reordered silently: {shown}"
 
     signers = {signature.value: signature.provider for signature in within(source, Signature)}
     for signature in within(output, Signature):
-        assert signature.provider in (None, signers.get(signature.value)), f"another signer| {shown}"
+        assert signature.provider in (None, signers.get(signature.value)), f"another signer: {shown}"
     # The facts of the output show the text of a file that is now base64.
     return tokens_in(ascii([*reported, *after]))
 
@@ -68,7 +73,7 @@ def test_the_losses_are_exactly_what_the_output_lacks(dialect, dice):
         result = chatcodec.encode(source, target, "all")
         accounted = check_losses(source, result, target)
         missing = tokens_in(document) - tokens_in(result.data) - accounted
-        assert not missing, f"in no output and no loss| {missing} {target} {result.data.decode()}"
+        assert not missing, f"in no output and no loss: {missing} {target} {result.data.decode()}"
         assert not tokens_in([[loss.path, loss.detail] for loss in result.losses]) & _spoken(source)
 
 

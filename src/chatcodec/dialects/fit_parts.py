@@ -43,7 +43,10 @@ _PART_CODES: dict[type, str] = {Reasoning: "reasoning", ToolCall: "tool-call", O
 
 def is_hollow(part: Part) -> bool:
     """OpenAI's models leave reasoning with no text and no signature, of which only the id can be lost."""
-    return type(part) is Reasoning and not part.text and part.signature is None
+    if type(part) is not Reasoning or part.text or part.signature is not None:
+        return False
+    # The text may be under any other key.
+    return all(type(extra.value) is int or extra.path == ("id",) for extra in part.extras)
 
 
 class PartFitter:
@@ -97,7 +100,12 @@ class PartFitter:
         self.notes.append((code, self.index, place, None))
 
     def fit_extras(self, node: N, place: str = "") -> N:
-        kept: list[Extra] = []
+        kept = self.kept_extras(node, place)
+        return node if len(kept) == len(node.extras) else replace(node, extras=kept)
+
+    def kept_extras(self, node: Node, place: str = "") -> tuple[Extra, ...]:
+        """The extras that the target understands. The others are reported, unless an edit voided them."""
+        kept = []
         for extra in node.extras:
             if extra.shadows is None or extra.shadows == fingerprint(node):
                 note = ("extra-content" if extra.content else "unknown-key", self.index, place, extra)
@@ -106,7 +114,7 @@ class PartFitter:
                     self.pending.append(note)
                 else:
                     self.notes.append(note)
-        return node if len(kept) == len(node.extras) else replace(node, extras=tuple(kept))
+        return tuple(kept)
 
     def fit_parts(self, message: Message) -> list[Part | None]:
         """Each part as the target keeps it, or None."""
@@ -132,7 +140,7 @@ class PartFitter:
             self.abilities.calls == "none" or not isinstance(message, AssistantMessage)
         )
         kept = None if misplaced else self.narrow(part, message)
-        if kept is None and is_hollow(part):
+        if kept is None and is_hollow(source):
             self._report_changes(part, Reasoning(), place)
             return None
         if kept is None:

@@ -112,8 +112,9 @@ def write_metadata(message: AssistantMessage, data: dict[str, Any], forms: tuple
 
 def name_provider_for_python(data: dict[str, Any]) -> None:
     """Under JavaScript's name for Gemini, Python takes the thinking for another provider's and drops it."""
-    if data["response_metadata"].get("model_provider") == "google-genai":
-        data["response_metadata"]["model_provider"] = _GEMINI
+    match data["response_metadata"]:
+        case {"model_provider": "google-genai"}:
+            data["response_metadata"]["model_provider"] = _GEMINI
 
 
 def write_provider(parts: Sequence[Part], data: dict[str, Any]) -> None:

@@ -186,9 +186,15 @@ def _signed(reader: Reader, call: ToolCall, signatures: dict[str, Any]) -> ToolC
 
 def _identified(reader: Reader, call: ToolCall, item_ids: dict[str | None, Any]) -> ToolCall:
     item_id = item_ids.get(call.id)
-    if not item_id or not isinstance(item_id, str) or has_item_id(call):
+    if not item_id or not isinstance(item_id, str):
         return call
-    return _with_forms(reader, with_item_id(call, item_ids.pop(call.id)), "item-ids")
+    if not has_item_id(call):
+        call = with_item_id(call, item_id)
+    elif all(extra.value != item_id for extra in call.extras):
+        # The call's block has another id.
+        return call
+    del item_ids[call.id]
+    return _with_forms(reader, call, "item-ids")
 
 
 def _tied(call: ToolCall) -> ToolCall:
