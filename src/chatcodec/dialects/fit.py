@@ -1,6 +1,7 @@
 """Fitting a history to a target. Afterwards the writer has only to spell it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -27,11 +28,27 @@ from chatcodec.model import (
 )
 
 
+class QuickWriters(NamedTuple):
+    """Quick ways to write the commonest messages. Each gives just what `write_message` would."""
+
+    # For a message that is one text, which is not blank, and no more.
+    user: Callable[[Any, str], Any] | None = None
+    assistant: Callable[[Any, str], Any] | None = None
+    result: Callable[[Any, str], Any] | None = None
+    # For an assistant's text and calls, with no more to any of them. It may decline by giving None.
+    calls: Callable[[AssistantMessage], Any] | None = None
+
+
 class Fitter(PartFitter):
     """Reports what the target cannot hold. Parts are taken out; the writer skips other fields."""
 
     # For each fitted message, the index of the source message that it came from.
     origins: Sequence[int]
+    # For each fitted message, what `quick_writers` made of it, or None.
+    written: list[Any]
+
+    def quick_writers(self) -> QuickWriters:
+        return QuickWriters()
 
     def narrow_parts(self, parts: Sequence[Part], message: Message) -> Sequence[Part]:
         """For limits on an assistant's parts together. Text followed by calls does not come here."""
@@ -68,59 +85,95 @@ class Fitter(PartFitter):
         return [messages[index] for index in self.origins]
 
     def _fit_each(self, messages: Sequence[Message]) -> list[Message]:
-        # The hot loop: an ordinary message passes with a few tests and no call.
+        # The hot loop: an ordinary message passes with a few tests, and a quick writer may write it.
         notes, origins, abilities = self.notes, self.origins, self.abilities
         drops_ids = "message-id" not in self.holds
-        holds_calls = abilities.calls != "none"
         names_results, legacy = abilities.names_results, abilities.calls == "legacy"
-        fitted: list[Message] = []
+        holds_calls = abilities.calls != "none"
+        write_user, write_assistant, write_result, write_calls = self.quick_writers()
+        fitted = list(messages)
+        self.written = written = [None] * len(fitted)
         dropped = set()
         for position, message in enumerate(messages):
-            plain_parts, called = True, False
-            for part in message.parts:
-                if type(part) is Text:
-                    if called or part.citations or part.extras or part.signature or part.cache:
-                        plain_parts = False
-                elif type(part) is ToolCall and holds_calls and type(message) is AssistantMessage:
-                    called = True
-                    if part.id is None or part.custom or part.extras or part.signature or part.cache:
-                        plain_parts = False
-                else:
-                    plain_parts = False
-            if type(message) is AssistantMessage:
+            parts, text = message.parts, ""
+            if len(parts) == 1 and type(part := parts[0]) is Text:
+                plain_parts = not (part.citations or part.extras or part.signature or part.cache)
+                text = part.text
+            else:
+                plain_parts = self._are_plain(message, holds_calls)
+            if type(message) is UserMessage:
+                special, write = message.spelling or message.name is not None, write_user
+                extras, message_id = message.extras, message.id
+            elif type(message) is AssistantMessage:
                 special = message.spelling or message.name or message.usage or message.model
-                plain = not special and message.finish_reason is None and message.weight is None
-                if legacy and called and plain_parts and not self.is_own(message):
-                    self._modern = True
-            elif type(message) is UserMessage:
-                plain = message.spelling is None and message.name is None
+                special = special or message.finish_reason or message.weight is not None
+                extras, message_id, write = message.extras, message.id, write_assistant
             elif type(message) is ToolResult:
                 special = message.spelling or message.is_error or self._dropped_calls
-                plain = (
-                    holds_calls and not special and message.call_id is not None and message.artifact is None
+                special = (
+                    special or message.call_id is None or message.artifact is not None or not holds_calls
                 )
+                extras, message_id, write = message.extras, message.id, None if legacy else write_result
             else:
-                plain = type(message) is SystemMessage and not (
-                    message.spelling or message.name or message.developer
+                special = (
+                    type(message) is not SystemMessage
+                    or message.spelling
+                    or message.name
+                    or message.developer
                 )
-            if plain and plain_parts:
-                if message.extras:
-                    self.index, self.own = origins[position], False
-                    message = self.fit_extras(message)
-                if drops_ids and message.id:
-                    notes.append(("message-id", origins[position], ".id", None))
-                if type(message) is ToolResult and (names_results or message.name):
-                    self._modern = True
-                    message = self._fit_tool_name(message, position)
-                fitted.append(message)
-            elif (kept := self._fit_message(message, position, plain_parts)) is not None:
-                fitted.append(kept)
-            else:
-                dropped.add(position)
+                extras, message_id, write = message.extras, message.id, None
+            if special or not plain_parts:
+                if (kept := self._fit_message(message, position, plain_parts)) is None:
+                    dropped.add(position)
+                else:
+                    fitted[position] = kept
+                self.own = False
+                continue
+            self.index = origins[position]
+            if extras:
+                extras = self.kept_extras(message)
+                if extras or not (write and text >= "!"):
+                    fitted[position] = message = replace(message, extras=extras)
+                    write = None
+            if message_id and drops_ids:
+                notes.append(("message-id", self.index, ".id", None))
+            if type(message) is ToolResult and (names_results or message.name):
+                self._modern = True
+                fitted[position] = message = self._fit_tool_name(message, position)
+            if write and text >= "!":
+                written[position] = write(message, text)
+            elif write_calls and not (text or extras or legacy) and type(message) is AssistantMessage:
+                written[position] = write_calls(message)
         if dropped:
-            self.origins = [index for position, index in enumerate(origins) if position not in dropped]
-        self.own = False
+            left = [position for position in range(len(fitted)) if position not in dropped]
+            self._rearrange(left)
+            return [fitted[position] for position in left]
         return fitted
+
+    def _are_plain(self, message: Message, holds_calls: bool) -> bool:
+        """Whether the parts are text and then an assistant's calls, with nothing more to any of them."""
+        called = False
+        for part in message.parts:
+            if type(part) is ToolCall:
+                called = True
+                if part.id is None or part.custom or part.extras or part.signature or part.cache:
+                    return False
+            elif (
+                called
+                or type(part) is not Text
+                or part.citations
+                or part.extras
+                or part.signature
+                or part.cache
+            ):
+                return False
+        if called and (message.spelling is None or not self.is_own(message)):
+            self._modern = True
+        return not called or (holds_calls and type(message) is AssistantMessage)
+
+    def _rearrange(self, positions: list[int]) -> None:
+        self.origins = [self.origins[position] for position in positions]
+        self.written = [self.written[position] for position in positions]
 
     def _fit_message(self, message: Message, position: int, plain_parts: bool) -> Message | None:
         self.index = self.origins[position]
@@ -272,7 +325,7 @@ class Fitter(PartFitter):
                 if (old and call_at(messages, old)) is not (new and call_at(linked, new)):
                     notes["call-pairing", index, ".call_id", None] = None
         self.notes += notes
-        self.origins = [self.origins[position] for position, _ in split]
+        self._rearrange([position for position, _ in split])
         return done
 
 

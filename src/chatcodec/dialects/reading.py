@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from chatcodec.dialects import openai_stream, typed
 from chatcodec.dialects.base import Dialect
-from chatcodec.dialects.detection import claimants, is_detected, open_document, outside_claimant
+from chatcodec.dialects.detection import claimants, open_document, outside_claimant
 from chatcodec.dialects.envelope import Envelope, with_messages
 from chatcodec.dialects.reader import Reader, within
-from chatcodec.dialects.registry import families, lookup
+from chatcodec.dialects.registry import lookup
 from chatcodec.history.meaning import same_meaning
 from chatcodec.model import Conversation, DecodeError, ManyConversationsError, jsontext
 
@@ -40,13 +40,11 @@ def read(data: Any, dialect: Dialect | None, spell_for: Dialect | bool) -> Readi
     text = data if isinstance(data, (bytes, str)) else None
     named = dialect and dialect.name
     if text is not None and spell_for is not True and spell_for is not dialect:
-        for candidate in (dialect,) if dialect else families():
-            envelope = typed.decode(text, candidate.reader)
-            if envelope and (dialect or is_detected(envelope, candidate)):
-                reader = candidate.reader(candidate)
-                if not _spelled(reader, envelope.items, named, spell_for):
-                    return _read_plain(reader, envelope, envelope.items, named)
-                break
+        if found := typed.decode(text, dialect):
+            family, envelope = found
+            reader = family.reader(family)
+            if not _spelled(reader, envelope.items, named, spell_for):
+                return _read_plain(reader, envelope, envelope.items, named)
     document = data if text is None else _parse(text)
     chunks = document if isinstance(document, list) else [document]
     if chunks and openai_stream.is_chunk(chunks[0]):

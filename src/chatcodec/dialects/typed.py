@@ -4,6 +4,7 @@ The Structs refuse unknown keys, so messages that one family's Structs take are 
 other detection. Where several would take them, they read alike.
 """
 
+import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -14,20 +15,37 @@ from msgspec import UNSET
 from chatcodec.dialects import envelope as envelopes
 from chatcodec.dialects import wire
 from chatcodec.dialects.base import Dialect
+from chatcodec.dialects.detection import is_detected
 from chatcodec.dialects.envelope import Envelope
 from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.registry import families
 from chatcodec.model import jsontext
 
+_UNKNOWN_MESSAGE_KEY = re.compile(r"Object contains unknown field `(.*)` - at `\$[.\w]*\[\d+\](\.data)?`")
 
-def decode(data: bytes | str, reader: type[Reader]) -> Envelope | None:
+
+def decode(data: bytes | str, named: Dialect | None) -> tuple[Dialect, Envelope] | None:
     """Parse text straight into Structs, if it has no unknown key."""
-    if reader.wire_type is None:
-        return None
-    try:
-        document = _decoder(reader)(data)
-    except (ValueError, RecursionError):
-        return None
+    for dialect in (named,) if named else families():
+        reader = dialect.reader
+        if reader.wire_type is None:
+            continue
+        try:
+            envelope = _envelope(_decoder(reader)(data), reader, data)
+        except msgspec.ValidationError as error:
+            found = _UNKNOWN_MESSAGE_KEY.fullmatch(error.args[0])
+            if found and found[1] not in _vocabulary(reader):
+                # No other family will take it either.
+                return None
+        except (ValueError, RecursionError):
+            return None
+        else:
+            if envelope and (named or is_detected(envelope, dialect)):
+                return dialect, envelope
+    return None
+
+
+def _envelope(document: Any, reader: type[Reader], data: bytes | str) -> Envelope | None:
     if type(document) is list:
         return None if _is_marked(document, reader, data) else Envelope(None, document, "$[{}]", ())
     fields = _given(document)

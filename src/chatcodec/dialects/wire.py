@@ -8,7 +8,7 @@ unknown keys and parts into the reserved field `rest`. Mapping code sees the sam
 import re
 from collections.abc import Iterator
 from operator import itemgetter
-from typing import Any, ClassVar, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, get_args
 
 import msgspec
 from msgspec import Struct, field
@@ -25,14 +25,18 @@ _fields_of = itemgetter(_FIELDS)
 _MOST_STRIPPED = 16
 
 
-class Rest:
-    """What a wire Struct has no field for. It is no JSON type, so no input key can pose as it."""
+if TYPE_CHECKING:
+    _Sealed = Leftovers
+else:
+    # No JSON type, so that no input key can pose as a Rest.
+    _Sealed = type("_Sealed", (), {})
 
-    __slots__ = ("forms", "keys")
 
-    def __init__(self, keys: Leftovers, forms: tuple[str, ...] = ()) -> None:
-        self.keys = keys
-        self.forms = forms
+class Rest(Struct, gc=False):
+    """What a wire Struct has no field for."""
+
+    keys: _Sealed
+    forms: tuple[str, ...] = ()
 
 
 class Wire(Struct, gc=False, forbid_unknown_fields=True, kw_only=True):

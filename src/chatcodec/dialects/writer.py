@@ -84,17 +84,16 @@ class Writer(Fitter):
         return jsontext.dumps(value) if self.wrote_non_finite else jsontext.dumps_finite(value)
 
     def write_messages(self, messages: Sequence[Message]) -> list[Any]:
-        items = []
-        write_message = self.write_message
         fitted = self.fit(messages)
-        for self.index, message in zip(self.origins, fitted, strict=True):  # noqa: B020
+        items = self.written
+        for position in [position for position, item in enumerate(items) if item is None]:
+            message, self.index = fitted[position], self.origins[position]
             if message.spelling is None or message.spelling.dialect != self.keeps:
-                items.append(write_message(message))
+                items[position] = self.write_message(message)
             else:
                 self.own = True
-                item = write_message(message)
-                patches = message.spelling.patches
-                items.append(apply_patches(item, patches, self.value) if patches else item)
+                item, patches = self.write_message(message), message.spelling.patches
+                items[position] = apply_patches(item, patches, self.value) if patches else item
                 self.own = False
         return items
 
@@ -188,14 +187,18 @@ class Writer(Fitter):
     def arguments(self, call: ToolCall) -> dict[str, Any] | None:
         """A call's arguments for a target that stores an object; None if they are something else."""
         text = call.arguments
-        arguments = jsontext.parse_plain_object(text)
-        if arguments is not None and not (self.rounds_integers and _MAY_BE_LARGE(text)):
+        if (arguments := self.plain_arguments(call)) is not None:
             return arguments
         if not text.strip():
             self.lose("blank-arguments", ".parts")
             return {}
         arguments = jsontext.parse_object(text)
         return arguments and dict(self.value(arguments, ".parts"))
+
+    def plain_arguments(self, call: ToolCall) -> dict[str, Any] | None:
+        """A call's arguments if they are an object with nothing to report."""
+        text = call.arguments
+        return None if self.rounds_integers and _MAY_BE_LARGE(text) else jsontext.parse_plain_object(text)
 
     def joined_text(self, parts: Sequence[Part]) -> str:
         """The text parts for a target that has one string."""
@@ -220,9 +223,17 @@ class Writer(Fitter):
         if source.request is not None:
             bare = Spelling(name, tuple(form for form in forms if form not in ("strings", "text")))
             patches = find_patches(self.again().write(replace(learned, spelling=bare)), document)
-        if not patches and forms == self._default_envelope(record=False):
+        if not patches and forms == self._default_envelope(record=False) and not self._needs_own(learned):
             return replace(learned, spelling=None)
         return replace(learned, spelling=Spelling(name, forms, patches))
+
+    def _needs_own(self, conversation: Conversation) -> bool:
+        """Whether the envelope holds something, such as NaN, that is kept only under its own spelling."""
+        if not (conversation.extras or conversation.tools):
+            return False
+        trial = self.again()
+        trial.write(replace(conversation, messages=(), spelling=None))
+        return bool(trial.notes)
 
     def learn_messages(self, messages: Sequence[Message], items: Sequence[Any]) -> list[Message]:
         """An ordinary message, which is written back as it came without any spelling, is left with none."""

@@ -6,7 +6,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from chatcodec.dialects.base import Target
-from chatcodec.dialects.langchain import metadata, shapes
+from chatcodec.dialects.fit import QuickWriters
+from chatcodec.dialects.langchain import metadata, shapes, skeletons
 from chatcodec.dialects.langchain.blocks import (
     CALL_BLOCKS,
     has_item_id,
@@ -14,7 +15,7 @@ from chatcodec.dialects.langchain.blocks import (
     owner_of,
     write_block,
 )
-from chatcodec.dialects.langchain.write_calls import write_call, write_call_block
+from chatcodec.dialects.langchain.write_calls import listed_call, write_call, write_call_block
 from chatcodec.dialects.openai.calls import is_legacy
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import (
@@ -48,10 +49,26 @@ class LangChainWriter(Writer):
     def __init__(self, target: Target, signatures_from: str | None = None) -> None:
         super().__init__(target, signatures_from)
         self.javascript = self.rounds_integers = target.dialect.name == "langchain-js"
+        self.skeletons = skeletons.JAVASCRIPT if self.javascript else skeletons.PYTHON
         self.shape = (target.variant,) if target.variant not in (None, "stored") else ()
 
     def understands(self, extra: Extra) -> bool:
         return extra.dialect == self.family or is_providers_key(extra)
+
+    def quick_writers(self) -> QuickWriters:
+        return QuickWriters() if self.shape else QuickWriters(*self.skeletons, self._write_plain_calls)
+
+    def _write_plain_calls(self, message: AssistantMessage) -> Any:
+        stored = self.skeletons[1](message, "")
+        data = stored["data"]
+        for part in message.parts:
+            if type(part) is ToolCall and (arguments := self.plain_arguments(part)) is not None:
+                data["tool_calls"].append(listed_call(part, arguments))
+            elif type(part) is Text and part is message.parts[0] and not data["content"] and part.text:
+                data["content"] = part.text
+            else:
+                return None
+        return stored
 
     def may_keep(self, message: Message) -> bool:
         return message.spelling is None or "foreign" not in message.spelling.forms
@@ -121,35 +138,26 @@ class LangChainWriter(Writer):
             assert isinstance(message, OpaqueMessage)
             return self.value(message.value)
         forms = self.forms(message) if self.own else self.shape
-        data: dict[str, Any]
-        if self.javascript:
-            data = {"content": "", "additional_kwargs": {}, "response_metadata": {}}
-            if message.name is not None:
-                data["name"] = message.name
-            if message.id is not None:
-                data["id"] = message.id
-        else:
-            data = {
-                "content": "",
-                "additional_kwargs": {},
-                "response_metadata": {},
-                "type": kind,
-                "name": message.name,
-                "id": message.id,
-            }
+        human, ai, tool = self.skeletons
         parts: Sequence[Part] = message.parts
-        if kind == "human":
-            pass
-        elif type(message) is AssistantMessage:
-            parts = self._write_assistant(message, data, forms)
-            if forms:
+        if isinstance(message, AssistantMessage):
+            stored = ai(message, "")
+            if type(message) is AssistantChunk:
+                stored["data"]["tool_call_chunks"] = []
+                forms = (*forms, "chunk")
+            elif forms:
                 forms = tuple([form for form in forms if form != "chunk"])
-        elif type(message) is AssistantChunk:
-            data["tool_call_chunks"] = []
-            parts = self._write_assistant(message, data, forms)
-            forms = (*forms, "chunk")
+            parts = self._write_assistant(message, stored["data"], forms)
+        elif type(message) is ToolResult and (
+            message.call_id is not None or (self.own and "legacy" not in forms)
+        ):
+            stored = tool(message, "")
+            self._write_result(message, stored["data"], forms)
         else:
-            kind = self._write_role(message, data, kind, forms)
+            stored = human(message, "")
+            if kind != "human":
+                stored["type"] = self._write_role(message, stored["data"], kind, forms)
+        data = stored["data"]
         if (
             len(parts) == 1
             and type(part := parts[0]) is Text
@@ -159,7 +167,6 @@ class LangChainWriter(Writer):
             data["content"] = part.text
         elif parts:
             self._write_content(parts, data, forms)
-        stored = {"type": kind, "data": data}
         if forms:
             self._restore_forms(data, forms)
         if message.extras:
@@ -187,16 +194,17 @@ class LangChainWriter(Writer):
         if not (self.own or self.javascript):
             metadata.name_provider_for_python(stored["data"])
 
+    def _write_result(self, result: ToolResult, data: dict[str, Any], forms: tuple[str, ...]) -> None:
+        if result.artifact is not None:
+            data["artifact"] = self.value(result.artifact, ".artifact")
+        if result.is_error:
+            data["status"] = "error"
+        elif "other-status" in forms:
+            data.pop("status", None)
+
     def _write_role(self, message: Message, data: dict[str, Any], kind: str, forms: tuple[str, ...]) -> str:
         if type(message) is ToolResult:
-            if message.call_id is None and ("legacy" in forms or not self.own):
-                kind = "function"
-            else:
-                data["tool_call_id"] = message.call_id
-                if message.artifact is not None or not self.javascript:
-                    data["artifact"] = message.artifact and self.value(message.artifact, ".artifact")
-                if message.is_error or not (self.javascript or "other-status" in forms):
-                    data["status"] = "error" if message.is_error else "success"
+            kind = "function"
         elif type(message) is SystemMessage and message.developer:
             data["additional_kwargs"]["__openai_role__"] = "developer"
         elif type(message) is CustomMessage:
@@ -216,10 +224,6 @@ class LangChainWriter(Writer):
         self, message: AssistantMessage, data: dict[str, Any], forms: tuple[str, ...]
     ) -> Sequence[Part]:
         """Write all but the content, and return the parts that go there."""
-        data["tool_calls"] = []
-        data["invalid_tool_calls"] = []
-        if not self.javascript:
-            data["usage_metadata"] = None
         if message.usage is not None or message.model is not None or message.finish_reason is not None:
             if message.usage is not None and not (self.own or metadata.has_counts(message.usage)):
                 self.lose("usage", ".usage")

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from chatcodec.dialects.fit import QuickWriters
 from chatcodec.dialects.langchain4j import java
 from chatcodec.dialects.langchain4j.media import narrow_media, write_media
 from chatcodec.dialects.langchain4j.releases import EVERY_FEATURE, NEWEST
@@ -113,6 +114,24 @@ class LangChain4jWriter(JacksonWriter):
             text = "\n".join(part.text for part in thoughts if part.text)
             parts = [Reasoning(text, cache=thoughts[-1].cache), *others]
         return parts
+
+    def quick_writers(self) -> QuickWriters:
+        if self.target.variant:
+            # A named release adds empty lists and attributes.
+            return QuickWriters(self._user_text)
+        return QuickWriters(self._user_text, self._ai_text, self._result_text)
+
+    def _user_text(self, message: Message, text: str) -> dict[str, Any]:
+        return {"contents": [{"text": self.checked(text), "type": "TEXT"}], "type": "USER"}
+
+    def _ai_text(self, message: Message, text: str) -> dict[str, Any]:
+        return {"text": self.checked(text), "type": "AI"}
+
+    def _result_text(self, result: ToolResult, text: str) -> dict[str, Any]:
+        if result.name is None:
+            return self._write_result(result)
+        text = self.checked(text)
+        return {"id": result.call_id, "toolName": result.name, "text": text, "type": "TOOL_EXECUTION_RESULT"}
 
     def write_message(self, message: Message) -> Any:
         written: dict[str, Any]

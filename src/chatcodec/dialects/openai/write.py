@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from chatcodec.dialects.citations import write_citation
 from chatcodec.dialects.envelope import REQUEST
+from chatcodec.dialects.fit import QuickWriters
 from chatcodec.dialects.openai import response
-from chatcodec.dialects.openai.calls import is_legacy, write_call, write_function
+from chatcodec.dialects.openai.calls import is_legacy, plain_call, write_call, write_function
 from chatcodec.dialects.openai.parts import LIFETIMES, narrow_media, write_part
 from chatcodec.dialects.openai.reasoning import write_reasoning
 from chatcodec.dialects.openai.tools import match_choice, write_tools
@@ -109,24 +110,19 @@ class OpenAIWriter(Writer):
             return replace(part, signature=None)
         return replace(self.bare(part), cache=cache) if cache else self.bare(part)
 
+    def quick_writers(self) -> QuickWriters:
+        return _QUICK
+
     def write_message(self, message: Message) -> Any:
         parts = message.parts
-        written: dict[str, Any]
         if isinstance(message, AssistantMessage):
             written = self._write_assistant(message)
+        elif self._is_function_result(message):
+            written = {"role": "function", "name": message.name, "content": self.joined_text(parts)}
         else:
-            if (
-                len(parts) == 1
-                and type(part := parts[0]) is Text
-                and not (part.cache or part.extras or self.own)
-            ):
-                content: Any = part.text
-            elif self._is_function_result(message):
-                content = self.joined_text(parts)
-            else:
-                content = self._content(parts, message) if parts else ""
+            content = self._content(parts, message) if parts else ""
             if type(message) is UserMessage:
-                written = {"role": "user", "content": content}
+                written = _user(message, content)
             elif type(message) is ToolResult:
                 written = self._write_result(message, content)
             elif type(message) is SystemMessage:
@@ -147,17 +143,14 @@ class OpenAIWriter(Writer):
     def _write_result(self, result: ToolResult, content: Any) -> dict[str, Any]:
         if result.call_id is None and ("legacy" in self.forms(result) or not self.own):
             return {"role": "function", "name": result.name, "content": content}
-        written = {"role": "tool", "tool_call_id": result.call_id, "content": content}
+        written = _tool(result, content)
         if self.own and result.name is not None:
             written["name"] = result.name
         return written
 
     def _write_assistant(self, message: AssistantMessage) -> dict[str, Any]:
-        parts: Sequence[Part] = message.parts
-        written: dict[str, Any] = {"role": "assistant", "content": ""}
-        if len(parts) == 1 and type(part := parts[0]) is Text and not (part.cache or part.extras or self.own):
-            written["content"] = part.text
-        elif parts:
+        written = _assistant(message, "")
+        if message.parts:
             self._write_assistant_parts(message, written)
         if message.weight is not None and ("weight" in self.holds or "weight" in self.forms(message)):
             written["weight"] = self.value(message.weight, ".weight")
@@ -199,6 +192,30 @@ class OpenAIWriter(Writer):
             if not self.own or "list" not in self.forms(message):
                 return first.text
         return [write_part(self, part) for part in parts]
+
+
+def _user(message: Message, content: Any) -> dict[str, Any]:
+    return {"role": "user", "content": content}
+
+
+def _assistant(message: Message, content: Any) -> dict[str, Any]:
+    return {"role": "assistant", "content": content}
+
+
+def _tool(result: ToolResult, content: Any) -> dict[str, Any]:
+    return {"role": "tool", "tool_call_id": result.call_id, "content": content}
+
+
+def _calls(message: AssistantMessage) -> dict[str, Any] | None:
+    parts, content = message.parts, None
+    if len(parts) > 1 and type(parts[0]) is Text:
+        content, parts = parts[0].text, parts[1:]
+    if not parts or type(parts[0]) is not ToolCall:
+        return None
+    return {"role": "assistant", "content": content, "tool_calls": list(map(plain_call, parts))}  # type: ignore[arg-type]
+
+
+_QUICK = QuickWriters(_user, _assistant, _tool, _calls)
 
 
 def _takes_annotations(message: Message) -> bool:
