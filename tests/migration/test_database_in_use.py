@@ -1,5 +1,6 @@
-"""A database that its application goes on using during a run, and addresses that are slightly wrong."""
+"""A database that its application goes on using during a run, and awkward ids and addresses."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -74,6 +75,7 @@ def test_ids_collide_in_an_sqlite_column_that_ignores_case(source, target, dry_r
     "address",
     [
         "",
+        "sqlite:///:memory:",
         "postgresql:/ana:hunter2@db/app",
         "'postgresql://ana:hunter2@db/app'",
         " redis://:hunter2@db",
@@ -90,3 +92,44 @@ def test_a_mistyped_url_does_not_become_a_folder(source, tmp_path, monkeypatch, 
             migrate(*sides, "openai")
         assert "hunter2" not in str(caught.value)
     assert [path.name for path in tmp_path.iterdir()] == ["source.db"]
+
+
+def indexed(db, key_type):
+    db.sql(f"CREATE TABLE message_store (id $SERIAL, session_id {key_type}, message TEXT)")
+    db.sql("CREATE INDEX by_session ON message_store (session_id)")
+    return db
+
+
+def test_an_id_may_be_any_64_bit_integer(db, target):
+    indexed(db, "BIGINT").add_rows({2**63 - 1: turns("u1"), -(2**63): turns("u2")})
+    assert counts(migrate(db, target, "langchain4j")) == (2, 0, 0)
+
+
+def test_no_id_hides_behind_one_in_another_case(db, target):
+    if db.kind == "postgresql":
+        db.sql("CREATE EXTENSION citext")
+    key_type = {"sqlite": "TEXT COLLATE NOCASE", "postgresql": "citext", "mysql": "VARCHAR(9)"}[db.kind]
+    indexed(db, key_type).add_rows({"Ana": turns("u1"), "ana": turns("u2")})
+    migrate(db, target, "langchain4j")
+    assert texts(target.memory()) == {"Ana": ["u1"], "ana": ["u2"]}
+
+
+def test_an_id_that_cannot_be_looked_up_is_rejected_and_not_skipped(source, target):
+    indexed(source, "").add_rows({1.5: turns("u1"), "s": turns("u2")})
+    assert counts(migrate(source, target, "langchain4j")) == (1, 0, 1)
+    assert counts(migrate(source, target, "langchain4j", ids=["\udcff"])) == (0, 0, 1)
+
+
+def test_the_journal_stays_out_of_a_store_s_folder(source, tmp_path):
+    folder = tmp_path / "chats"
+    migrate(source.add_rows({"s": turns("u1")}), folder, "openai")
+    with pytest.raises(UsageError, match="inside"):
+        migrate(folder, tmp_path / "out.jsonl", "openai", journal=folder / "journal.json")
+    assert [path.name for path in folder.iterdir()] == ["s.json"]
+
+
+def test_lines_without_ids_from_two_files_stay_apart(tmp_path, target):
+    for name, text in [("chats.2025.jsonl", "u1"), ("chats.2026.jsonl", "u2")]:
+        (tmp_path / name).write_text(json.dumps({"messages": turns(text)}) + "\n")
+        migrate(tmp_path / name, target, "langchain4j")
+    assert texts(target.memory()) == {"chats.2025-1": ["u1"], "chats.2026-1": ["u2"]}

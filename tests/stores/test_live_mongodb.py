@@ -150,3 +150,9 @@ def test_a_string_that_is_no_utf_8_rejects_only_its_conversation(
     report = chatcodec.migrate(mongodb_url, tmp_path / "out.jsonl", "openai", journal=tmp_path / "journal")
     assert counts(report) == (1, 0, 1)
     assert "UTF-8" in report.rejections[0].reason
+
+
+def test_no_id_hides_behind_one_in_another_case(database, mongodb_url):
+    collection = database.create_collection("message_store", collation={"locale": "en", "strength": 2})
+    collection.insert_many([row("Ana", "hi"), row("ana", "yo")])
+    assert texts_in(mongodb_url) == {"Ana": ["hi"], "ana": ["yo"]}

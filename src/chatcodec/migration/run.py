@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import islice
+from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -79,7 +80,7 @@ def migrate(
         dialect = dialect or reading.layout.dialect
         codec.check_options(to, dialect, allow, signatures_from)
         for location in (source, target):
-            refuse_overwrite({"a store": parse_address(location).location, "the journal": journal})
+            _keep_apart(parse_address(location).location, journal)
         planner = Planner(
             to=to,
             source=dialect,
@@ -102,6 +103,12 @@ def migrate(
     return report
 
 
+def _keep_apart(store: str, journal: str | os.PathLike[str] | None) -> None:
+    refuse_overwrite({"a store": store, "the journal": journal})
+    if journal is not None and Path(journal).resolve().is_relative_to(os.path.realpath(store)):
+        raise UsageError("the journal is inside a store's folder; write it elsewhere")
+
+
 def _side(location: Location, store: Store) -> Side:
     return Side(str(parse_address(location)), store.label, store.layout.name)
 
@@ -114,19 +121,10 @@ def _chosen(
         records, total = store.scan(), store.count()
     else:
         wanted = [ids] if isinstance(ids, str) else list(dict.fromkeys(ids))
-        records, total = _selected(store, wanted), len(wanted)
+        records, total = store.require(wanted, "the source has no such conversation"), len(wanted)
     if limit is None:
         return records, total
     return islice(records, limit), limit if total is None else min(limit, total)
-
-
-def _selected(store: Store, ids: list[str]) -> Iterator[Record]:
-    absent = dict.fromkeys(ids)
-    for record in store.select(ids):
-        absent.pop(record.id, None)
-        yield record
-    for name in absent:
-        yield Record(name, fault="the source has no such conversation")
 
 
 def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:

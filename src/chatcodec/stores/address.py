@@ -41,7 +41,10 @@ def parse_address(given: str | os.PathLike[str]) -> Address:
     if url := _URL.match(text):
         scheme = url[1].lower()
         if scheme == "sqlite":
-            return Address(scheme, text[url.end() :].removeprefix("/").partition("?")[0])
+            path = text[url.end() :].removeprefix("/").partition("?")[0]
+            if path in ("", ":memory:"):
+                raise UsageError("an SQLite database in memory cannot be a store; name a file")
+            return Address(scheme, path)
         if scheme == "file":
             return parse_address(unquote(urlsplit(text).path))
         return Address(_ALIASES.get(scheme, scheme), text)

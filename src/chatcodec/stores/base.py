@@ -122,6 +122,15 @@ class Store(ABC):
                 yield record
             count = max(1, min(2 * count, _BATCH_IDS, len(batch) * _BATCH_BYTES // (size + 1)))
 
+    def require(self, ids: Sequence[str], fault: str) -> Iterator[Record]:
+        """Like `select`, and then a record with this fault for each id that it did not find."""
+        absent = dict.fromkeys(ids)
+        for record in self.select(ids):
+            absent.pop(record.id, None)
+            yield record
+        for name in absent:
+            yield Record(name, fault=fault)
+
     def fetch_in_parts(self, ids: Sequence[str]) -> Iterable[Record]:
         """For a store that can tell when a batch is far larger than the ones before it."""
         return self.fetch(ids)

@@ -8,11 +8,15 @@ import msgspec
 from msgspec import Struct
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 _NOT_PLAIN = re.compile("[\0\ud800-\udfff]")
 # An even run of backslashes before it leaves the escape an escape.
 _ESCAPED_NUL = re.compile(rb"(?<!\\)(\\\\)*\\u0000")
 _NOT_STRICT = re.compile(rb"NaN|Infinity|\\u[dD][89a-fA-F]")
+
+
+def _is_integer(text: str) -> bool:
+    return bool(_INTEGER.fullmatch(text)) and -(2**63) <= int(text) < 2**63
 
 
 def _is_strict(value: bytes) -> bool:
@@ -53,7 +57,7 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
         """Why the store cannot hold this id, if it cannot."""
         if self.uuid_ids and not _UUID.fullmatch(conversation_id):
             return "the target's ids are lower-case UUIDs"
-        if self.integer_ids and not _INTEGER.fullmatch(conversation_id):
+        if self.integer_ids and not _is_integer(conversation_id):
             return "the target's ids are integers"
         if self.max_id_length is not None and len(conversation_id) > self.max_id_length:
             return f"the target's ids have at most {self.max_id_length} characters"

@@ -164,7 +164,9 @@ class MongoStore(Store):
         # `distinct` fails once its answer passes 16 MB.
         steps = [{"$group": {"_id": f"${self.layout.key}"}}, {"$sort": {"_id": 1}}]
         with self.backend.talking():
-            return [group["_id"] for group in self.collection.aggregate(steps, allowDiskUse=True)]
+            # A collection's own collation may ignore case, and so hide one id behind another.
+            groups = self.collection.aggregate(steps, allowDiskUse=True, collation={"locale": "simple"})
+            return [group["_id"] for group in groups]
 
     def ids(self) -> Sequence[str]:
         return _ids(self._keys())

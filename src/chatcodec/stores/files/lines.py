@@ -1,5 +1,6 @@
 """JSON Lines with a conversation a line, and the exports that can only be read."""
 
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ from chatcodec.stores.base import Record, StoreError, Write
 from chatcodec.stores.files.disk import FileStore
 from chatcodec.stores.files.whole import WholeFile
 
+# The last suffix, and the one before it in a compressed file.
+_ENDING = re.compile(r"(?i)(\.(nd)?jsonl?)?\.[^.]*$")
 _read_ids = msgspec.json.Decoder(msgspec.defstruct("Ids", [(key, Any, None) for key in ID_KEYS])).decode
 
 
@@ -65,7 +68,7 @@ class Export(FileStore):
     def name_of(self, document: bytes, place: int) -> str:
         """A conversation without an id is named after its place, which appending does not change."""
         found = own_id(document)
-        return f"{self.path.name.partition('.')[0]}-{place}" if found is None else found
+        return f"{_ENDING.sub('', self.path.name)}-{place}" if found is None else found
 
     def select(self, ids: Sequence[str]) -> Iterator[Record]:
         wanted = set(ids)

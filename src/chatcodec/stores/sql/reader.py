@@ -89,11 +89,15 @@ class Reader:
     def keys(self) -> list[str | None]:
         """Every conversation's id, and None if some rows have none."""
         if self._index is None:
-            # Under MySQL's usual collations, DISTINCT alone would hide an id behind one in another case.
-            exact = [sa.cast(self._key, sa.BINARY)] if self._database.kind == "mysql" else []
-            key = self._key.collate("BINARY") if self._database.kind == "sqlite" else self._key
+            # Where the column ignores case, DISTINCT alone would hide an id behind one in another case.
+            exact: dict[str, sa.ColumnElement[Any]] = {
+                "sqlite": self._key.collate("BINARY"),
+                "postgresql": sa.cast(self._key, sa.Text).collate("C"),
+                "mysql": sa.cast(self._key, sa.BINARY),
+            }
+            query = sa.select(self._key, exact[self._database.kind].label("exact")).distinct()
             with self._database.reading() as connection:
-                keys = list(connection.scalars(sa.select(key, *exact).distinct().order_by(self._key)))
+                keys = list(connection.scalars(query.order_by(self._key)))
         else:
             more = True
             while more:

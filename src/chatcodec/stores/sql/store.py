@@ -8,6 +8,7 @@ from pathlib import Path
 import sqlalchemy as sa
 from msgspec.structs import replace
 
+from chatcodec.model.jsontext import HALF_EMOJI
 from chatcodec.stores.base import CHANGED, Record, Store, StoreError, Write
 from chatcodec.stores.layout import Limits
 from chatcodec.stores.sql.engine import Database, Overtaken, RefusedValues
@@ -59,7 +60,7 @@ class TableStore(Store):
     def scan(self) -> Iterator[Record]:
         if None in self._keys:
             yield Record("", fault="some rows have NULL for their conversation's id")
-        yield from super().scan()
+        yield from self.require(self.ids(), "it was deleted during the run, or its id cannot be looked up")
 
     def select(self, ids: Sequence[str]) -> Iterator[Record]:
         # Where the database ignores case, asking for one spelling of an id also gives the others.
@@ -90,7 +91,7 @@ class TableStore(Store):
         if not self._exists:
             return []
         # An id that the column's type could not hold would fail the whole query.
-        ids = [name for name in ids if not self._key_type.id_fault(name)]
+        ids = [name for name in ids if not (self._key_type.id_fault(name) or HALF_EMOJI.search(name))]
         with self._database.reading() as connection:
             return self._reader.fetch(connection, ids, most_bytes)
 
