@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 from msgspec.structs import replace
@@ -24,8 +24,8 @@ _NUMBERS = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 _TAGS = ("$number", "$literal")
 # The limit on a free-form value, and the model's own levels around it.
 _DEEPEST = jsontext.MAX_DEPTH + 12
-_TYPES = frozenset(kind.__struct_config__.tag for kind in Message.__args__)  # type: ignore[attr-defined]
-_MESSAGE_KEYS = frozenset(name for kind in Message.__args__ for name in kind.__struct_fields__)  # type: ignore[attr-defined]
+_TYPES = frozenset(kind.__struct_config__.tag for kind in get_args(Message))
+_MESSAGE_KEYS = frozenset(name for kind in get_args(Message) for name in kind.__struct_fields__)
 
 
 class CanonicalReader(Reader):
@@ -69,7 +69,7 @@ class CanonicalWriter(Writer):
         if self.signatures_from:
             messages = tuple([self._with_signer(message) for message in messages])
         head = {"id": conversation.id, "tools": conversation.tools, "extras": conversation.extras}
-        document = {
+        document: dict[str, Any] = {
             "chatcodec": FORMAT_VERSION,
             **{key: value for key, value in head.items() if value not in (None, ())},
             "messages": messages,

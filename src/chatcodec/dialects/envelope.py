@@ -44,7 +44,8 @@ class Envelope(Struct):
 
 def unwrap(document: dict[str, Any]) -> Envelope:
     """Split an object into its id, the request and the rest. The caller finds the items."""
-    request, outside, forms, path = dict(document), [], ["object"], "$"
+    request, forms, path = dict(document), ["object"], "$"
+    outside: Leftovers = []
     conversation_id = None
     for key in ID_KEYS:
         if type(document.get(key)) in (str, int):

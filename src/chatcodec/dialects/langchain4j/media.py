@@ -1,16 +1,18 @@
 """LangChain4j's content parts."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
 from chatcodec.dialects.langchain4j import java, wire
-from chatcodec.dialects.media import as_url, split_url
+from chatcodec.dialects.media import AnyMedia, as_url, split_url
 from chatcodec.dialects.reader import Reader, require_content
 from chatcodec.dialects.wire import Leftovers, Unknown, Wire
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import Audio, File, Image, Media, OpaquePart, Part, Text, Video, jsontext
+
+M = TypeVar("M", bound=Media)
 
 _PDF = "application/pdf"
 
@@ -39,7 +41,7 @@ def read_content(reader: Reader, content: wire.Content) -> Part:
     return OpaquePart(reader.family, jsontext.copy(content.value))
 
 
-def _read_media(reader: Reader, kind: type[Media], content: Wire, source: wire.Source, *forms: str) -> Any:
+def _read_media(reader: Reader, kind: type[M], content: Wire, source: wire.Source, *forms: str) -> M:
     url, data, mime_type = source.url, source.base64_data, source.mime_type
     leftovers: Leftovers = []
     if isinstance(source, wire.AudioSource) and source.binary_data:
@@ -54,7 +56,7 @@ def _read_media(reader: Reader, kind: type[Media], content: Wire, source: wire.S
     return kind(url, data, mime_type, **reader.pockets(content, *forms, leftovers=leftovers))
 
 
-def narrow_media(part: Media, features: frozenset[str], lenient: bool) -> Media | None:
+def narrow_media(part: AnyMedia, features: frozenset[str], lenient: bool) -> AnyMedia | None:
     if part.file_id is not None or (type(part) is not Image and "media" not in features):
         return None
     if not lenient:
