@@ -198,7 +198,8 @@ def _write(
     record: bool,
     edits: Edits | None = None,
 ) -> Result:
-    _check_provider(signatures_from)
+    if signatures_from is not None:
+        _check_provider(signatures_from)
     forbidden = CONTENT_CODES - _allowed(allow) if allow else CONTENT_CODES
     result = _attempt(conversation, target, signatures_from, record, edits)
     writer = result._writer

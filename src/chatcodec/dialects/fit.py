@@ -1,6 +1,7 @@
 """Fitting a history to a target. Afterwards the writer has only to spell it."""
 
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from chatcodec.model import (
     AssistantChunk,
     AssistantMessage,
     CustomMessage,
+    Image,
     Message,
     OpaqueMessage,
     Part,
@@ -39,6 +41,9 @@ class QuickWriters(NamedTuple):
     calls: Callable[[AssistantMessage], Any] | None = None
 
 
+_NONE_QUICK = QuickWriters()
+
+
 class Fitter(PartFitter):
     """Reports what the target cannot hold. Parts are taken out; the writer skips other fields."""
 
@@ -48,7 +53,7 @@ class Fitter(PartFitter):
     written: list[Any]
 
     def quick_writers(self) -> QuickWriters:
-        return QuickWriters()
+        return _NONE_QUICK
 
     def narrow_parts(self, parts: Sequence[Part], message: Message) -> Sequence[Part]:
         """For limits on an assistant's parts together. Text followed by calls does not come here."""
@@ -86,63 +91,60 @@ class Fitter(PartFitter):
 
     def _fit_each(self, messages: Sequence[Message]) -> list[Message]:
         # The hot loop: an ordinary message passes with a few tests, and a quick writer may write it.
-        notes, origins, abilities = self.notes, self.origins, self.abilities
+        notes, abilities = self.notes, self.abilities
         drops_ids = "message-id" not in self.holds
         names_results, legacy = abilities.names_results, abilities.calls == "legacy"
         holds_calls = abilities.calls != "none"
         write_user, write_assistant, write_result, write_calls = self.quick_writers()
+        if legacy:
+            write_result = write_calls = None
         fitted = list(messages)
         self.written = written = [None] * len(fitted)
         dropped = set()
-        for position, message in enumerate(messages):
-            parts, text = message.parts, ""
+        for position, self.index, message in zip(count(), self.origins, messages):  # noqa: B020
+            parts = message.parts
             if len(parts) == 1 and type(part := parts[0]) is Text:
-                plain_parts = not (part.citations or part.extras or part.signature or part.cache)
                 text = part.text
+                plain_parts = not (part.citations or part.extras or part.signature or part.cache)
             else:
+                text = ""
                 plain_parts = self._are_plain(message, holds_calls)
-            if type(message) is UserMessage:
-                special, write = message.spelling or message.name is not None, write_user
-                extras, message_id = message.extras, message.id
-            elif type(message) is AssistantMessage:
-                special = message.spelling or message.name or message.usage or message.model
-                special = special or message.finish_reason or message.weight is not None
+            # Each branch reads its own attributes, as the interpreter is quickest where it meets one class.
+            if type(message) is AssistantMessage:
                 extras, message_id, write = message.extras, message.id, write_assistant
+                plain = not (message.spelling or message.usage or message.model or message.finish_reason)
+                plain = plain and message.name is None and message.weight is None
+            elif type(message) is UserMessage:
+                extras, message_id, write = message.extras, message.id, write_user
+                plain = message.spelling is None and message.name is None
             elif type(message) is ToolResult:
-                special = message.spelling or message.is_error or self._dropped_calls
-                special = (
-                    special or message.call_id is None or message.artifact is not None or not holds_calls
-                )
-                extras, message_id, write = message.extras, message.id, None if legacy else write_result
+                extras, message_id, write = message.extras, message.id, write_result
+                plain = not (message.spelling or message.is_error or self._dropped_calls)
+                plain = plain and holds_calls and message.call_id is not None and message.artifact is None
             else:
-                special = (
-                    type(message) is not SystemMessage
-                    or message.spelling
-                    or message.name
-                    or message.developer
-                )
                 extras, message_id, write = message.extras, message.id, None
-            if special or not plain_parts:
+                plain = type(message) is SystemMessage and not (message.spelling or message.developer)
+                plain = plain and message.name is None
+            if not (plain and plain_parts):
                 if (kept := self._fit_message(message, position, plain_parts)) is None:
                     dropped.add(position)
                 else:
                     fitted[position] = kept
                 self.own = False
                 continue
-            self.index = origins[position]
             if extras:
                 extras = self.kept_extras(message)
                 if extras or not (write and text >= "!"):
                     fitted[position] = message = replace(message, extras=extras)
                     write = None
-            if message_id and drops_ids:
+            if drops_ids and message_id:
                 notes.append(("message-id", self.index, ".id", None))
             if type(message) is ToolResult and (names_results or message.name):
                 self._modern = True
                 fitted[position] = message = self._fit_tool_name(message, position)
             if write and text >= "!":
                 written[position] = write(message, text)
-            elif write_calls and not (text or extras or legacy) and type(message) is AssistantMessage:
+            elif write_calls and not (text or extras) and type(message) is AssistantMessage:
                 written[position] = write_calls(message)
         if dropped:
             left = [position for position in range(len(fitted)) if position not in dropped]
@@ -151,20 +153,23 @@ class Fitter(PartFitter):
         return fitted
 
     def _are_plain(self, message: Message, holds_calls: bool) -> bool:
-        """Whether the parts are text and then an assistant's calls, with nothing more to any of them."""
+        """Whether the parts are text, then an assistant's calls or a user's images, all kept as they are."""
         called = False
         for part in message.parts:
             if type(part) is ToolCall:
                 called = True
                 if part.id is None or part.custom or part.extras or part.signature or part.cache:
                     return False
+            elif called or part.extras or part.signature or part.cache:
+                return False
+            elif type(part) is Text:
+                if part.citations:
+                    return False
             elif (
-                called
-                or type(part) is not Text
-                or part.citations
-                or part.extras
-                or part.signature
-                or part.cache
+                type(part) is not Image
+                or type(message) is not UserMessage
+                or message.spelling
+                or self.narrow(part, message) != part
             ):
                 return False
         if called and (message.spelling is None or not self.is_own(message)):
@@ -254,7 +259,7 @@ class Fitter(PartFitter):
         return result if self.own else self._fit_tool_name(result, position)
 
     def _fit_tool_name(self, result: ToolResult, position: int) -> ToolResult:
-        if result.name is None:
+        if not result.name:
             if not self.abilities.names_results:
                 return result
             name = self._call_name(position)
@@ -262,16 +267,12 @@ class Fitter(PartFitter):
                 self.notes.append(("unknown-tool-name", self.origins[position], ".name", None))
                 name = "unknown"
             return replace(result, name=name)
-        if (
-            result.name
-            and ToolResult not in self.abilities.named
-            and result.name != self._call_name(position)
-        ):
+        if ToolResult not in self.abilities.named and result.name != self._call_name(position):
             self.notes.append(("name", self.origins[position], ".name", None))
         return result
 
     def _fit_speaker(self, message: Message, position: int) -> Message:
-        if type(message) in self.abilities.named or "name" in self.forms(message):
+        if (message.name and type(message) in self.abilities.named) or "name" in self.forms(message):
             return message
         if self._speakers is None:
             self._speakers = set(roles_with_several_speakers(self._source))

@@ -79,10 +79,9 @@ class Reader:
 
     def read_messages(self, wires: Sequence[Any], path: str) -> list[Message]:
         messages: list[Message] = []
-        read_message = self.read_message
         try:
             for wire in wires:
-                messages.append(read_message(wire))
+                messages.append(self.read_message(wire))
         except DecodeError as error:
             raise within(error, path.format(len(messages))) from None
         return messages
@@ -120,7 +119,7 @@ class Reader:
             if not isinstance(key, str):
                 raise DecodeError("an object has a key that is no string", remedy="make its keys strings")
             if value or not jsontext.is_blank(value):
-                value = value if type(value) is str else jsontext.copy(value)
+                value = value if type(value) is str or type(value) is int else jsontext.copy(value)
                 is_content = key in content_keys and _could_be_read(path, value)
                 extras.append(Extra(self.family, path, value, is_content))
         return tuple(extras)

@@ -6,7 +6,7 @@ other detection. Where several would take them, they read alike.
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import msgspec
@@ -21,12 +21,13 @@ from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.registry import families
 from chatcodec.model import jsontext
 
+_FIRST_KEY = re.compile(rb'(?:\{(?:"id": ?"[^"]*", ?)?"messages": ?)?\[\{"(\w+)"').match
 _UNKNOWN_MESSAGE_KEY = re.compile(r"Object contains unknown field `(.*)` - at `\$[.\w]*\[\d+\](\.data)?`")
 
 
 def decode(data: bytes | str, named: Dialect | None) -> tuple[Dialect, Envelope] | None:
     """Parse text straight into Structs, if it has no unknown key."""
-    for dialect in (named,) if named else families():
+    for dialect in (named,) if named else _likely(data):
         reader = dialect.reader
         if reader.wire_type is None:
             continue
@@ -43,6 +44,19 @@ def decode(data: bytes | str, named: Dialect | None) -> tuple[Dialect, Envelope]
             if envelope and (named or is_detected(envelope, dialect)):
                 return dialect, envelope
     return None
+
+
+def _likely(data: bytes | str) -> tuple[Dialect, ...]:
+    """The families whose Structs may take the first key of the first message; a refusal costs more to get."""
+    found = _FIRST_KEY(data, 0, 200) if type(data) is bytes else None
+    return _families_with(found[1]) if found else families()
+
+
+@lru_cache(maxsize=64)
+def _families_with(key: bytes) -> tuple[Dialect, ...]:
+    return tuple(
+        each for each in families() if key.decode() in (wire.keys_of(each.reader.wire_type) or [key.decode()])
+    )
 
 
 def _envelope(document: Any, reader: type[Reader], data: bytes | str) -> Envelope | None:

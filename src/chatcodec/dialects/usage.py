@@ -32,10 +32,10 @@ def read_usage(raw: dict[str, Any], keys: UsageKeys, at: KeyPath) -> tuple[Usage
             counts[name] = opened[path[0]].pop(path[1])
     if not counts:
         return None, [(at, raw)]
-    leftovers: Leftovers = [((*at, key), value) for key, value in rest.items()]
-    leftovers += [
-        ((*at, key, inner), value) for key, group in opened.items() for inner, value in group.items()
-    ]
+    leftovers: Leftovers = [((*at, key), value) for key, value in rest.items()] if rest else []
+    for key, group in opened.items():
+        for inner, value in group.items():
+            leftovers.append(((*at, key, inner), value))
     return Usage(**counts), leftovers
 
 

@@ -8,7 +8,7 @@ unknown keys and parts into the reserved field `rest`. Mapping code sees the sam
 import re
 from collections.abc import Iterator
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, final, get_args
 
 import msgspec
 from msgspec import Struct, field
@@ -53,6 +53,7 @@ class Inner(Wire):
     is_inner = True
 
 
+@final
 class Unknown(Wire, tag_field="type", tag="$unknown", kw_only=True):
     """In a union, takes any object whose tag no other member has."""
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import compress, count
+from operator import not_
 from typing import Any
 
 from msgspec.structs import replace
@@ -86,7 +88,7 @@ class Writer(Fitter):
     def write_messages(self, messages: Sequence[Message]) -> list[Any]:
         fitted = self.fit(messages)
         items = self.written
-        for position in [position for position, item in enumerate(items) if item is None]:
+        for position in compress(count(), map(not_, items)):
             message, self.index = fitted[position], self.origins[position]
             if message.spelling is None or message.spelling.dialect != self.keeps:
                 items[position] = self.write_message(message)

@@ -121,17 +121,21 @@ def is_blank(value: Any) -> bool:
 
 def copy(value: Any, leaf: Callable[[Any], Any] | None = None, depth: int = MAX_DEPTH) -> Any:
     """A checked deep copy of a JSON value, with `leaf` applied to every scalar."""
+    if isinstance(value, (dict, list, tuple)) and not depth:
+        raise too_deep()
+    as_is = () if leaf else _SCALARS
+    if isinstance(value, dict):
+        copied = {}
+        for key, item in value.items():
+            if not isinstance(key, str):
+                raise DecodeError("an object has a key that is no string", remedy="make its keys strings")
+            copied[key] = item if type(item) in as_is else copy(item, leaf, depth - 1)
+        return copied
+    if isinstance(value, (list, tuple)):
+        return [item if type(item) in as_is else copy(item, leaf, depth - 1) for item in value]
     kind = type(value)
     if kind in _SCALARS or isinstance(value, (str, int, float, Decimal, msgspec.Raw)):
         return leaf(value) if leaf else value
-    if not depth:
-        raise too_deep()
-    if isinstance(value, dict):
-        if not all(isinstance(key, str) for key in value):
-            raise DecodeError("an object has a key that is no string", remedy="make its keys strings")
-        return {key: copy(item, leaf, depth - 1) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [copy(item, leaf, depth - 1) for item in value]
     raise DecodeError(
         f"a value of type {kind.__name__} is no JSON", remedy="turn it into lists, dicts and text"
     )

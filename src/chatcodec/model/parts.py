@@ -1,6 +1,6 @@
 """What a message is made of."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, final
 
 from chatcodec.model import jsontext
 from chatcodec.model.pockets import Frozen, Node
@@ -35,6 +35,7 @@ class BasePart(Node, frozen=True, kw_only=True, tag_field="type"):
     cache: Cache | None = None
 
 
+@final
 class Text(BasePart, frozen=True, tag="text"):
     text: str
     citations: tuple[Citation, ...] = ()
@@ -54,6 +55,7 @@ class Media(BasePart, frozen=True):
     provider: str | None = None
 
 
+@final
 class Image(Media, frozen=True, tag="image"):
     kind = "image"
 
@@ -61,18 +63,22 @@ class Image(Media, frozen=True, tag="image"):
     detail: str | None = None
 
 
+@final
 class Audio(Media, frozen=True, tag="audio"):
     kind = "audio"
 
 
+@final
 class Video(Media, frozen=True, tag="video"):
     kind = "video"
 
 
+@final
 class File(Media, frozen=True, tag="file"):
     kind = "file"
 
 
+@final
 class Reasoning(BasePart, frozen=True, tag="reasoning"):
     """A model's thinking. When `redacted`, the signature holds the encrypted block and there is no text."""
 
@@ -82,10 +88,12 @@ class Reasoning(BasePart, frozen=True, tag="reasoning"):
     id: str | None = None
 
 
+@final
 class Refusal(BasePart, frozen=True, tag="refusal"):
     text: str
 
 
+@final
 class ToolCall(BasePart, frozen=True, tag="tool_call"):
     """A request to run a tool. `arguments` is as received: JSON, broken JSON or, if `custom`, free text."""
 
@@ -102,6 +110,7 @@ class ToolCall(BasePart, frozen=True, tag="tool_call"):
         return None if self.custom else jsontext.parse_object(self.arguments)
 
 
+@final
 class OpaquePart(BasePart, frozen=True, tag="opaque"):
     """A part that only `dialect` understands, kept whole."""
 

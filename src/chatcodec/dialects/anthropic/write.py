@@ -50,10 +50,10 @@ class AnthropicWriter(TurnWriter):
 
     def narrow(self, part: Part, message: Message) -> Part | None:
         speaks = isinstance(message, AssistantMessage)
-        if isinstance(part, OpaquePart):
+        if type(part) is OpaquePart:
             held = part.dialect == self.family and (self.own or type(message) is not SystemMessage)
             return self.bare(part) if held else None
-        if isinstance(part, Reasoning):
+        if type(part) is Reasoning:
             # Thinking goes back with Anthropic's own signature or not at all.
             held = part.signature.provider == "anthropic" if part.signature else self.own
             return replace(part, id=None, cache=part.cache if self.own else None) if held and speaks else None
@@ -72,7 +72,7 @@ class AnthropicWriter(TurnWriter):
     def _narrow_media(self, part: Media) -> AnyMedia | None:
         if not isinstance(part, (Image, File)) or not one_source(part, "anthropic"):
             return None
-        if isinstance(part, Image):
+        if type(part) is Image:
             mime_type = "image/jpeg" if part.mime_type == "image/jpg" and not self.own else part.mime_type
             part = replace(part, name=None, detail=None, mime_type=mime_type)
             known = mime_type in _IMAGE_TYPES
@@ -138,7 +138,13 @@ class AnthropicWriter(TurnWriter):
         forms = self.forms(result) if self.own else ()
         block: dict[str, Any] = {"type": "tool_result", "tool_use_id": result.call_id}
         parts = result.parts
-        if parts and (cache := parts[-1].cache) and "inner-mark" not in forms:
+        # Blank text is left out, and its mark with it.
+        if (
+            parts
+            and (cache := parts[-1].cache)
+            and "inner-mark" not in forms
+            and (self.own or _says_something(parts))
+        ):
             block["cache_control"] = write_cache(cache)
             parts = (*parts[:-1], replace(parts[-1], cache=None))
         if len(parts) == 1 and type(part := parts[0]) is Text and self._is_string(part, result):
@@ -157,7 +163,7 @@ class AnthropicWriter(TurnWriter):
             if type(part) is Text:
                 if self.keeps_text(part):
                     written.append(self._write_text(part))
-            elif isinstance(part, OpaquePart):
+            elif type(part) is OpaquePart:
                 if tag_of(part.value) == "tool_result" and not self.own:
                     # LangChain lets a human message hold one. Here it is a result of its own.
                     self.lose("turns-regrouped", ".parts")
@@ -208,6 +214,10 @@ _ROLES: dict[type, str] = {
     AssistantMessage: "assistant",
     AssistantChunk: "assistant",
 }
+
+
+def _says_something(parts: Sequence[Part]) -> bool:
+    return any(type(part) is not Text or part.text.strip() for part in parts)
 
 
 def _has_half_emoji(value: Any) -> bool:

@@ -51,9 +51,9 @@ class GeminiWriter(TurnWriter):
         speaks = isinstance(message, AssistantMessage)
         signed = speaks and part.signature is not None and part.signature.provider == "google"
         kept: Part | None = part
-        if isinstance(part, OpaquePart):
+        if type(part) is OpaquePart:
             return self.bare(part) if part.dialect == self.family else None
-        if isinstance(part, Reasoning):
+        if type(part) is Reasoning:
             held = speaks and not part.redacted and (part.text or signed or self.own)
             kept = replace(part, id=None) if held else None
         elif isinstance(part, Media):
@@ -98,7 +98,7 @@ class GeminiWriter(TurnWriter):
             if kind_of(part.mime_type, part.url) is not type(part):
                 self.lose("media-kind", ".parts")
             written = write_media(part, forms)
-        elif isinstance(part, OpaquePart):
+        elif type(part) is OpaquePart:
             return self.value(part.value, ".parts")
         else:
             assert isinstance(part, (Text, Reasoning))

@@ -10,7 +10,7 @@ from chatcodec.dialects.cache import read_cache
 from chatcodec.dialects.citations import read_citations, write_citation
 from chatcodec.dialects.langchain import standard
 from chatcodec.dialects.langchain.wire import CallBlock, GeminiCallBlock, ListedCall
-from chatcodec.dialects.media import AnyMedia, issuer_of
+from chatcodec.dialects.media import AnyMedia, issuer_of, split_url
 from chatcodec.dialects.openai import parts as openai
 from chatcodec.dialects.openai_responses import items as responses
 from chatcodec.dialects.reader import Reader
@@ -84,8 +84,14 @@ def read_block(reader: Reader, raw: Any, signer: str | None, speaks: bool) -> Pa
     """`signer` is the message's provider. Only an assistant, who `speaks`, has calls and reasoning."""
     if isinstance(raw, str):
         return Text(raw, spelling=reader.spelling(["bare"]))
-    if type(raw) is dict and len(raw) == 2 and raw.get("type") == "text" and type(raw.get("text")) is str:
-        return Text(raw["text"])
+    if type(raw) is dict and len(raw) == 2:
+        # The two commonest blocks, where there is no more to them.
+        kind = raw.get("type")
+        if kind == "text" and type(raw.get(kind)) is str:
+            return Text(raw[kind])
+        if kind == "image_url" and type(source := raw.get(kind)) is dict and not reader.spells:
+            if len(source) == 1 and type(url := source.get("url")) is str:
+                return Image(*split_url(url))
     forms: tuple[str, ...] = ()
     if tag_of(raw) == "non_standard" and raw.keys() == {"type", "value"} and isinstance(raw["value"], dict):
         raw, forms = raw["value"], ("non_standard",)
@@ -195,27 +201,27 @@ def write_block(writer: Writer, part: Part, language: str, v1: bool, by_gemini: 
     """Any part but a call. In a message flagged `v1`, JavaScript ignores a provider's media blocks."""
     forms = writer.forms(part)
     written: Any
-    if isinstance(part, OpaquePart):
+    if type(part) is OpaquePart:
         spelled = "js" if "js" in forms else "py" if "py" in forms else language
         written = writer.place(part, standard.translate(writer.value(part.value, ".parts"), spelled))
-    elif isinstance(part, Reasoning) and by_gemini and not (part.signature or part.id):
+    elif type(part) is Reasoning and by_gemini and not (part.signature or part.id):
         # JavaScript's Gemini integration throws on a `reasoning` block.
         written = writer.place(part, {"type": "thinking", "thinking": part.text})
-    elif isinstance(part, Reasoning):
+    elif type(part) is Reasoning:
         written = _write_reasoning(writer, part, forms, language)
     elif isinstance(part, Media):
         written = _write_media(writer, part, forms, language, v1)
     else:
         assert isinstance(part, (Text, Refusal))
         written = openai.write_part(writer, part, "cache_control")
-        if isinstance(part, Text) and part.extras:
+        if type(part) is Text and part.extras:
             writer.place_each(
                 [extra for extra in part.extras if extra.path[:1] == (responses.ITEM_KEY,)],
                 {responses.ITEM_KEY: written},
             )
-        if isinstance(part, Text) and part.citations and all(map(located.is_located, part.citations)):
+        if type(part) is Text and part.citations and all(map(located.is_located, part.citations)):
             written["citations"] = [located.write_citation(writer, citation) for citation in part.citations]
-        elif isinstance(part, Text) and part.citations:
+        elif type(part) is Text and part.citations:
             default = ("citation", "camel") if language == "js" else ("citation",)
             written["annotations"] = [
                 write_citation(writer, citation, *default) for citation in part.citations

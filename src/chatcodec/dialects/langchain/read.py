@@ -1,6 +1,7 @@
 """Reading LangChain messages of either language, in any shape."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from operator import attrgetter
 from typing import Any
 
@@ -90,26 +91,29 @@ class LangChainReader(Reader):
     def read_message(self, stored: Any) -> Message:
         # An ordinary message is content or calls in the stored shape, and has no use for most of `_read_any`.
         kind, rest = type(stored), stored.rest
-        if kind is Unknown:
-            return OpaqueMessage(dialect=self.family, value=jsontext.copy(stored.value))
+        if rest is not None:
+            if kind is Unknown:
+                return OpaqueMessage(dialect=self.family, value=jsontext.copy(stored.value))
+            if rest.forms:
+                return self._read_any(stored)
         data = stored.data
         content, message_id = data.content, data.id
         if (
-            (type(content) is not str and (type(content) is not list or kind is wire.Ai or self.spells))
-            or type(message_id) is int
+            type(message_id) is int
             or data.additional_kwargs
             or data.response_metadata
             or data.content_blocks
             or data.example
             or data.lc_kwargs
-            or (rest is not None and rest.forms)
         ):
             return self._read_any(stored)
-        parts: tuple[Part, ...] = ()
-        if type(content) is list:
-            parts = tuple([read_block(self, block, None, False) for block in content])
-        elif content:
-            parts = (Text(content),)
+        parts: tuple[Part, ...]
+        if type(content) is str:
+            parts = (Text(content),) if content else ()
+        elif type(content) is list and kind is not wire.Ai and not self.spells:
+            parts = tuple(map(read_block, repeat(self), content, repeat(None), repeat(False)))
+        else:
+            return self._read_any(stored)
         extras = () if rest is None else self.extras(rest.keys)
         if kind is wire.Human:
             return UserMessage(parts, message_id, data.name, extras=extras)
@@ -120,14 +124,13 @@ class LangChainReader(Reader):
         ):
             if not data.tool_calls:
                 return AssistantMessage(parts, message_id, data.name, extras=extras)
-            calls = [
-                ToolCall(call.name or "", jsontext.text_of(call.args), call.id or None)
-                for call in data.tool_calls
-                if call.rest is None and type(call.args) is dict
-            ]
-            if len(calls) == len(data.tool_calls):
-                return AssistantMessage((*parts, *calls), message_id, data.name, extras=extras)
-        elif kind is wire.Tool and data.artifact is None and data.status in ("success", None):
+            calls = []
+            for call in data.tool_calls:
+                if call.rest is not None or type(call.args) is not dict:
+                    return self._read_any(stored)
+                calls.append(ToolCall(call.name or "", jsontext.text_of(call.args), call.id or None))
+            return AssistantMessage((*parts, *calls), message_id, data.name, extras=extras)
+        if kind is wire.Tool and data.artifact is None and data.status in ("success", None):
             if type(data.tool_call_id) is str:
                 return ToolResult(parts, message_id, data.name, data.tool_call_id or None, extras=extras)
         elif kind is wire.System:
@@ -145,7 +148,7 @@ class LangChainReader(Reader):
         parts = self._read_content(stored, signer_of(metadata) if metadata else None, forms, copies)
         fields: dict[str, Any] = {"id": None if data.id is None else str(data.id), "name": data.name}
         kind: Any
-        if isinstance(data, wire.AiFields):
+        if type(data) is wire.AiFields:
             kind = (
                 AssistantChunk if "chunk" in forms or data.tool_call_chunks is not None else AssistantMessage
             )
@@ -153,7 +156,9 @@ class LangChainReader(Reader):
                 parts = repeats.with_whole_items(parts)
                 if kind is AssistantChunk and "model_provider" in metadata:
                     parts = repeats.with_whole_texts(parts)
-            parts = read_calls(self, data, self._with_kwargs_parts(parts, kwargs, forms), kwargs, copies)
+            if self.spells or any(kwargs.values()):
+                parts = self._with_kwargs_parts(parts, kwargs, forms)
+            parts = read_calls(self, data, parts, kwargs, copies)
             fields |= read_metadata(data.usage_metadata, metadata, parts, forms, leftovers, copies)
         else:
             kind = self._read_role(stored, fields, kwargs, forms, leftovers)
@@ -163,7 +168,8 @@ class LangChainReader(Reader):
             leftovers.append((("data", "example"), True))
         for bag, values in (("additional_kwargs", kwargs), ("response_metadata", metadata)):
             for key, value in values.items():
-                leftovers.append((("data", bag, key), value))
+                if value is not None:
+                    leftovers.append((("data", bag, key), value))
         if self.spells and language.is_foreign(stored, self.spells):
             forms.append("foreign")
         message: Message = kind(

@@ -25,9 +25,10 @@ def read_calls(
     reader: Reader, data: AiFields, blocks: list[Part], kwargs: dict[str, Any], copies: Leftovers
 ) -> list[Part]:
     """The content's parts and the calls. What it uses leaves `kwargs`; what disagrees goes to `copies`."""
-    if not (data.tool_calls or data.invalid_tool_calls or data.tool_call_chunks or kwargs):
+    if not (data.invalid_tool_calls or data.tool_call_chunks or any(kwargs.values())):
         if ToolCall not in map(type, blocks):
-            return blocks
+            # With no copy to match, a call needs only its extras tied.
+            return blocks + [_tied(_read_listed(reader, call, "$listed")) for call in data.tool_calls or ()]
     if data.tool_call_chunks:
         # A chunk's `tool_calls` come from a forgiving parser, which makes cut-off arguments look whole.
         calls = [_read_listed(reader, chunk, "$chunk") for chunk in data.tool_call_chunks]
@@ -59,7 +60,7 @@ def read_calls(
 
 
 def _read_listed(reader: Reader, wire: ListedCall, copy: str) -> ToolCall:
-    index = wire.index if isinstance(wire, CallChunk) else None
+    index = wire.index if type(wire) is CallChunk else None
     arguments = "{}" if wire.args is None and copy == "$listed" else arguments_of(wire)
     call = ToolCall(wire.name or "", arguments, wire.id or None, False, index)
     if copy == "$invalid" and (call.args is not None or not arguments.strip()):

@@ -76,9 +76,9 @@ class LangChainWriter(Writer):
     def narrow(self, part: Part, message: Message) -> Part | None:
         speaks = isinstance(message, AssistantMessage)
         signer = part.signature and part.signature.provider
-        if isinstance(part, OpaquePart):
+        if type(part) is OpaquePart:
             return self.bare(part) if part.dialect == owner_of(part.value) else None
-        if isinstance(part, Reasoning):
+        if type(part) is Reasoning:
             if not speaks or (part.redacted and signer != "anthropic"):
                 return None
             part = part if signer in _SIGNERS else replace(part, signature=None)
@@ -88,7 +88,7 @@ class LangChainWriter(Writer):
                     part, cache=None, id=part.id if signer == "openai" or not part.signature else None
                 )
             return part
-        if isinstance(part, ToolCall):
+        if type(part) is ToolCall:
             if is_legacy(self, replace(part, id=None) if not self.own else part):
                 return self.bare(part)
             return (

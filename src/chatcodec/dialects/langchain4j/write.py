@@ -80,9 +80,9 @@ class LangChain4jWriter(JacksonWriter):
             kept = narrow_media(part, features, self.own) if held else None
             if speaks and type(kept) is Image:
                 kept = replace(kept, detail=None)
-        elif isinstance(part, OpaquePart):
+        elif type(part) is OpaquePart:
             kept = part if self.own and has_contents and part.dialect == self.family else None
-        elif isinstance(part, Reasoning):
+        elif type(part) is Reasoning:
             anthropic = part.signature is not None and part.signature.provider == "anthropic"
             held = speaks and "thinking" in features and (anthropic or not part.redacted)
             kept = replace(part, id=None) if held else None

@@ -1,11 +1,11 @@
 """Chat Completions content parts. LangChain keeps the same parts in its content."""
 
-from typing import Any
+from typing import Any, final
 
 from msgspec.structs import replace
 
 from chatcodec.dialects.cache import Block, read_cache, write_cache
-from chatcodec.dialects.media import as_url, split_url
+from chatcodec.dialects.media import AnyMedia, as_url, split_url
 from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.wire import Inner, Unknown
 from chatcodec.dialects.writer import Writer
@@ -27,6 +27,7 @@ class ContentPart(Block, kw_only=True):
     prompt_cache_breakpoint: Breakpoint | None = None
 
 
+@final
 class TextPart(ContentPart, tag="text"):
     text: str
 
@@ -39,10 +40,12 @@ class ImageUrl(Url):
     detail: str | None = None
 
 
+@final
 class ImagePart(ContentPart, tag="image_url"):
     image_url: str | ImageUrl
 
 
+@final
 class VideoPart(ContentPart, tag="video_url"):
     video_url: Url
 
@@ -52,6 +55,7 @@ class InputAudio(Inner):
     format: str
 
 
+@final
 class AudioPart(ContentPart, tag="input_audio"):
     input_audio: InputAudio
 
@@ -62,10 +66,12 @@ class FileSource(Inner):
     filename: str | None = None
 
 
+@final
 class FilePart(ContentPart, tag="file"):
     file: FileSource
 
 
+@final
 class RefusalPart(ContentPart, tag="refusal"):
     refusal: str
 
@@ -74,7 +80,7 @@ AnyPart = TextPart | ImagePart | VideoPart | AudioPart | FilePart | RefusalPart 
 
 
 def read_part(reader: Reader, wire: AnyPart) -> Part:
-    if isinstance(wire, Unknown):
+    if type(wire) is Unknown:
         return OpaquePart(reader.family, jsontext.copy(wire.value))
     if wire.rest is None and wire.cache_control is None and wire.prompt_cache_breakpoint is None:
         if type(wire) is TextPart:
@@ -85,18 +91,18 @@ def read_part(reader: Reader, wire: AnyPart) -> Part:
         mark = wire.prompt_cache_breakpoint
         forms += ["breakpoint"] if mark else []
         common = {"cache": read_cache(wire) or (mark and Cache(mark.ttl)), **reader.pockets(wire, *forms)}
-    if isinstance(wire, TextPart):
+    if type(wire) is TextPart:
         return Text(wire.text, **common)
-    if isinstance(wire, RefusalPart):
+    if type(wire) is RefusalPart:
         return Refusal(wire.refusal, **common)
-    if isinstance(wire, VideoPart):
+    if type(wire) is VideoPart:
         return Video(*split_url(wire.video_url.url), **common)
-    if isinstance(wire, AudioPart):
+    if type(wire) is AudioPart:
         mime_type = f"audio/{wire.input_audio.format.lower()}"
         return Audio(
             None, wire.input_audio.data, "audio/mpeg" if mime_type == "audio/mp3" else mime_type, **common
         )
-    if isinstance(wire, FilePart):
+    if type(wire) is FilePart:
         source = wire.file
         _, data, mime = split_url(source.file_data or "")
         provider = "openai" if source.file_id else None
@@ -116,9 +122,9 @@ def read_part(reader: Reader, wire: AnyPart) -> Part:
     return Image(*split_url(wire.image_url.url), detail=detail.lower() if detail else None, **common)
 
 
-def narrow_media(part: Media, lenient: bool) -> Media | None:
+def narrow_media(part: AnyMedia, lenient: bool) -> AnyMedia | None:
     """What a part keeps of some media. `lenient` allows what compatible servers have added."""
-    if isinstance(part, File):
+    if type(part) is File:
         if part.url is not None or (part.file_id and part.provider != "openai"):
             return None
         if not lenient and not part.file_id and as_url(part) is None:
@@ -126,24 +132,24 @@ def narrow_media(part: Media, lenient: bool) -> Media | None:
         return replace(part, mime_type=None) if part.data is None and part.mime_type else part
     if part.name is not None:
         part = replace(part, name=None)
-    if isinstance(part, Audio):
+    if type(part) is Audio:
         mime_type = part.mime_type or ""
         if part.data is None or part.url or part.file_id or not mime_type.startswith("audio/"):
             return None
         mime_type = mime_type if lenient else _AUDIO_ALIASES.get(mime_type, mime_type)
         return replace(part, mime_type=mime_type) if lenient or mime_type in AUDIO_FORMATS else None
-    if as_url(part) is None or (isinstance(part, Video) and not lenient):
+    if as_url(part) is None or (type(part) is Video and not lenient):
         return None
-    if isinstance(part, Image) and part.detail and part.detail not in DETAILS and not lenient:
+    if type(part) is Image and part.detail and part.detail not in DETAILS and not lenient:
         part = replace(part, detail=None)
     return replace(part, mime_type=None) if part.data is None and part.mime_type else part
 
 
 def write_part(writer: Writer, part: Part, cache_form: str = "breakpoint") -> Any:
     written: dict[str, Any]
-    if isinstance(part, Text):
+    if type(part) is Text:
         written = {"type": "text", "text": part.text}
-    elif isinstance(part, Refusal):
+    elif type(part) is Refusal:
         written = {"type": "refusal", "refusal": part.text}
     elif isinstance(part, Media):
         written = _write_media(part, writer.forms(part))
@@ -166,14 +172,14 @@ def mark_cache(written: dict[str, Any], cache: Cache, forms: tuple[str, ...], de
 
 
 def _write_media(part: Media, forms: tuple[str, ...]) -> dict[str, Any]:
-    if isinstance(part, Image):
+    if type(part) is Image:
         if not part.detail:
             url = as_url(part)
             return {"type": "image_url", "image_url": url if "bare-url" in forms else {"url": url}}
         return {"type": "image_url", "image_url": {"url": as_url(part), "detail": part.detail}}
-    if isinstance(part, Video):
+    if type(part) is Video:
         return {"type": "video_url", "video_url": {"url": as_url(part)}}
-    if isinstance(part, Audio):
+    if type(part) is Audio:
         mime_type = part.mime_type or ""
         audio_format = AUDIO_FORMATS.get(mime_type, mime_type.removeprefix("audio/"))
         return {"type": "input_audio", "input_audio": {"data": part.data, "format": audio_format}}

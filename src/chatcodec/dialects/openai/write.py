@@ -80,16 +80,16 @@ class OpenAIWriter(Writer):
 
     def narrow(self, part: Part, message: Message) -> Part | None:
         own = self.own
-        if isinstance(part, OpaquePart):
+        if type(part) is OpaquePart:
             held = part.dialect == self.family and not self._is_function_result(message)
             return self.bare(part) if held else None
-        if isinstance(part, Reasoning):
+        if type(part) is Reasoning:
             signer = part.signature and part.signature.provider
             held = own and isinstance(message, AssistantMessage) and signer in _SIGNERS
             return (
                 (replace(part, cache=None) if part.cache and not self.forms(part) else part) if held else None
             )
-        if isinstance(part, ToolCall):
+        if type(part) is ToolCall:
             signed = part.signature is not None and part.signature.provider == "google"
             held = own and signed and not is_legacy(self, part)
             return replace(part, cache=None) if held else self.bare(part)

@@ -74,10 +74,10 @@ class ResponsesWriter(PieceWriter):
 
     def narrow(self, part: Part, message: Message) -> Part | None:
         own, speaks = self.own, isinstance(message, AssistantMessage)
-        if isinstance(part, OpaquePart):
+        if type(part) is OpaquePart:
             held = speaks or not items.is_own_type(tag_of(part.value))
             return self.bare(part) if part.dialect == self.family and (own or held) else None
-        if isinstance(part, Reasoning):
+        if type(part) is Reasoning:
             signer = part.signature.provider if part.signature else "openai"
             held = (
                 signer in (None, "openai")
