@@ -29,7 +29,7 @@ class Abilities(Struct, frozen=True, kw_only=True):
     rules: Rules = Rules()
 
 
-class Dialect(Struct, frozen=True, kw_only=True):
+class Dialect(Struct, frozen=True, kw_only=True, eq=False):
     name: str
     summary: str
     # Dialects of one family read the same input alike and understand each other's extras.

@@ -15,11 +15,11 @@ from msgspec import UNSET
 from chatcodec.dialects import envelope as envelopes
 from chatcodec.dialects import wire
 from chatcodec.dialects.base import Dialect
-from chatcodec.dialects.detection import is_detected
+from chatcodec.dialects.detection import is_detected, open_document
 from chatcodec.dialects.envelope import Envelope
 from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.registry import families
-from chatcodec.model import jsontext
+from chatcodec.model import DecodeError, jsontext
 
 _FIRST_KEY = re.compile(rb'(?:\{(?:"id": ?"[^"]*", ?)?"messages": ?)?\[\{"(\w+)"').match
 _UNKNOWN_MESSAGE_KEY = re.compile(r"Object contains unknown field `(.*)` - at `\$[.\w]*\[\d+\](\.data)?`")
@@ -36,13 +36,27 @@ def decode(data: bytes | str, named: Dialect | None) -> tuple[Dialect, Envelope]
         except msgspec.ValidationError as error:
             found = _UNKNOWN_MESSAGE_KEY.fullmatch(error.args[0])
             if found and found[1] not in _vocabulary(reader):
-                # No other family will take it either.
-                return None
+                # No other family will take it as it is either.
+                return _decode_and_strip(data, dialect, named)
         except (ValueError, RecursionError):
             return None
         else:
             if envelope and (named or is_detected(envelope, dialect)):
                 return dialect, envelope
+    return None
+
+
+def _decode_and_strip(
+    data: bytes | str, dialect: Dialect, named: Dialect | None
+) -> tuple[Dialect, Envelope] | None:
+    """Try the family that met the unknown key. A parse that fails is thrown away, so none is copied."""
+    try:
+        envelope, candidates = open_document(jsontext.loads(data), named)
+    except DecodeError:
+        return None
+    if dialect in candidates and (found := convert(envelope.items, [dialect], data, in_place=True)):
+        envelope.items = found[1]
+        return (dialect, envelope) if named or is_detected(envelope, dialect) else None
     return None
 
 
@@ -81,9 +95,11 @@ def _given(record: Any) -> dict[str, Any]:
     return {key: value for key, value in msgspec.structs.asdict(record).items() if value is not UNSET}
 
 
-def convert(items: list[Any], candidates: list[Dialect], text: Any) -> tuple[Dialect, list[Any]] | None:
+def convert(
+    items: list[Any], candidates: list[Dialect], text: Any, in_place: bool = False
+) -> tuple[Dialect, list[Any]] | None:
     """Type parsed messages in one call, if any unknown keys are at the top and no dialect knows them."""
-    stripped = [wire.strip(items, _vocabulary(candidates[0].reader))]
+    stripped = [wire.strip(items, _vocabulary(candidates[0].reader), in_place)]
     for candidate in candidates if items else ():
         reader = candidate.reader
         try:

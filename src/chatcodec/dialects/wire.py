@@ -190,7 +190,7 @@ def keys_of(union: Any) -> set[str]:
     return keys
 
 
-def strip(items: list[Any], known: frozenset[str]) -> list[Any]:
+def strip(items: list[Any], known: frozenset[str], in_place: bool = False) -> list[Any]:
     """The messages with their unknown keys in `rest`, as deep as `keys_of` looks; odd input as it is."""
     try:
         inners = list(map(_fields_of, items)) if _FIELDS in items[0] else []
@@ -199,19 +199,21 @@ def strip(items: list[Any], known: frozenset[str]) -> list[Any]:
             return items
         outer = [(key, (key,)) for key in sorted(outer_keys)]
         inner = [(key, (_FIELDS, key)) for key in sorted(inner_keys)]
-        stripped = list(map(dict.copy, items))
+        stripped = items if in_place else list(map(dict.copy, items))
         for loose in stripped:
             leftovers: Leftovers = []
             for key, path in outer:
                 if key in loose:
                     leftovers.append((path, loose.pop(key)))
             if inner:
-                loose[_FIELDS] = fields = dict.copy(loose[_FIELDS])
+                fields = loose[_FIELDS]
+                if not in_place:
+                    loose[_FIELDS] = fields = dict.copy(fields)
                 for key, path in inner:
                     if key in fields:
                         leftovers.append((path, fields.pop(key)))
             if leftovers:
                 loose[_REST] = Rest(leftovers)
-    except (TypeError, LookupError):
+    except (TypeError, LookupError, AttributeError):
         return items
     return stripped

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import repeat
-from operator import attrgetter
 from typing import Any
 
 from msgspec import UNSET
@@ -70,7 +69,7 @@ class LangChainReader(Reader):
     @staticmethod
     def may_be_marked(wires: Sequence[Any]) -> bool:
         # Python, which repeats `type` inside `data`, escapes nothing in this shape.
-        return None in map(attrgetter("data.type"), wires)
+        return None in [stored.data.type for stored in wires]
 
     def load(self, raw: Any) -> Any:
         found = shapes.to_stored(raw)
