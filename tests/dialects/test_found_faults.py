@@ -177,6 +177,32 @@ def test_an_item_id_that_is_stored_twice_is_one():
     assert (back.value, back.losses) == (items, ())
 
 
+@pytest.mark.parametrize("role", ["user", "assistant", "system"])
+def test_a_blank_name_is_not_written_for_a_variant(role):
+    document = [{"role": role, "content": "hi", "name": ""}]
+    for result in (
+        chatcodec.convert(document, "openai@chat"),
+        chatcodec.encode(chatcodec.decode(document), "openai@chat"),
+    ):
+        assert result.value == [{"role": role, "content": "hi"}]
+
+
+def test_a_blank_tool_name_is_taken_from_the_call():
+    messages = [AssistantMessage((ToolCall("f", id="c1"),)), ToolResult(name="", call_id="c1")]
+    assert chatcodec.encode(messages, "openai-functions").value[1]["name"] == "f"
+
+
+def test_a_files_second_name_does_not_replace_its_first():
+    block = {"type": "file", "base64": "QQ==", "filename": "first", "extras": {"filename": "second"}}
+    written = chatcodec.convert([stored("human", [block])], "langchain-js").data
+    assert chatcodec.decode(written)[0].parts[0].name == "first"
+
+
+def test_the_mark_of_a_blank_result_is_reported():
+    result = ToolResult((Text("", cache=Cache()),), call_id="c1")
+    assert chatcodec.encode([result], "anthropic").loss_codes == ["empty-text"]
+
+
 def test_a_setting_that_is_false_says_something():
     given, absent = ({"messages": [HI], **more} for more in ({"parallel_tool_calls": False}, {}))
     assert not chatcodec.same_meaning(chatcodec.decode(given), chatcodec.decode(absent))

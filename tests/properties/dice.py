@@ -1,7 +1,7 @@
 """Choices taken from one Hypothesis draw, and the values that every generator builds on.
 
 A draw for each choice would cost ten times the conversion under test. Zero bytes give the plainest
-choices, so a failure still shrinks.
+choices, so a failure can still shrink. CHATCODEC_PROPERTIES=long runs many more examples.
 """
 
 import math
@@ -9,7 +9,7 @@ import os
 import re
 from decimal import Decimal
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from chatcodec.model import jsontext
@@ -42,6 +42,8 @@ def for_dice(examples):
         derandomize=True,
         deadline=None,
         database=None,
+        # Shrinking one failure takes half a minute, so only the long profile does it.
+        phases=[Phase.generate, Phase.shrink] if _SCALE > 1 else [Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
     return lambda test: chosen(given(dice=st.binary(min_size=CHOICES, max_size=CHOICES).map(Dice))(test))

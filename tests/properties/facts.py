@@ -229,7 +229,9 @@ class _Lister:
         owner = (role, type(part) is ToolCall and part.name, "" if joined else _first_word([part]))
         for field, code in fields.items():
             value = getattr(normal, field, None) or None
-            self.add((f"part {field}", owner, value), [*outer, (code, f"{path}.{field}"), (code, in_list)])
+            # Blank text takes its marks with it, but a signature is content.
+            around = [each for each in outer if field != "signature" or each[0] != "empty-text"]
+            self.add((f"part {field}", owner, value), [*around, (code, f"{path}.{field}"), (code, in_list)])
         for number, citation in enumerate(getattr(part, "citations", ())):
             cited = [*outer, ("citation", f"{path}.citations"), ("citation", in_list)]
             for field in ("url", "title", "quote", "start", "end"):
@@ -254,7 +256,7 @@ def _code_of(part):
 
 
 def _is_blank(part):
-    return isinstance(part, (Text, Refusal)) and not part.text.strip("\0 ") and part.signature is None
+    return isinstance(part, (Text, Refusal)) and not part.text.strip("\0 ")
 
 
 def _first_word(parts):

@@ -15,7 +15,9 @@ _REORDERING = REGROUPING | {"parts-reordered"}
 # The facts that the output may have and the source not, and the losses that announce them.
 _ADDED_BY = {
     "call id": ID_CODES,
+    "part name": ("generated-file-name",),
     "part cache": ("cache-control",),
+    "part name": ("generated-file-name",),
     "mime_type": ("media-type", "guessed-media-type"),
     "name": ("unknown-tool-name", "calls-split", "call-pairing"),
     "answers": ("call-pairing",),

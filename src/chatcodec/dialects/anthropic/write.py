@@ -143,7 +143,7 @@ class AnthropicWriter(TurnWriter):
             parts
             and (cache := parts[-1].cache)
             and "inner-mark" not in forms
-            and (self.own or _says_something(parts))
+            and (self.own or not _is_blank(parts[-1]))
         ):
             block["cache_control"] = write_cache(cache)
             parts = (*parts[:-1], replace(parts[-1], cache=None))
@@ -216,8 +216,8 @@ _ROLES: dict[type, str] = {
 }
 
 
-def _says_something(parts: Sequence[Part]) -> bool:
-    return any(type(part) is not Text or part.text.strip() for part in parts)
+def _is_blank(part: Part) -> bool:
+    return type(part) is Text and not part.text.strip()
 
 
 def _has_half_emoji(value: Any) -> bool:

@@ -169,6 +169,8 @@ def write_media(writer: Writer, part: Media, layout: str) -> dict[str, Any]:
     }
     pocket = "extras" if layout == "py" else "metadata"
     at_top = layout == "v0" and writer.target.dialect.name != "langchain-js" and "metadata" not in forms
+    # A second name among the extras must not be read in place of this one.
+    at_top = at_top or (not writer.own and any(extra.path[-1] == "filename" for extra in part.extras))
     if part.name is not None and ("filename" in forms or at_top):
         written["filename"] = part.name
     elif part.name is not None:
