@@ -17,7 +17,6 @@ _ADDED_BY = {
     "call id": ID_CODES,
     "part name": ("generated-file-name",),
     "part cache": ("cache-control",),
-    "part name": ("generated-file-name",),
     "mime_type": ("media-type", "guessed-media-type"),
     "name": ("unknown-tool-name", "calls-split", "call-pairing"),
     "answers": ("call-pairing",),
