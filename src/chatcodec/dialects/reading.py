@@ -38,7 +38,7 @@ def read(data: Any, dialect: Dialect | None, spell_for: Dialect | bool) -> Readi
     if isinstance(data, (bytes, str)) and len(data) > jsontext.MAX_DOCUMENT_BYTES:
         raise jsontext.too_large()
     text = data if isinstance(data, (bytes, str)) else None
-    named = dialect and dialect.name
+    named = dialect.name if dialect else None
     if text is not None and spell_for is not True and spell_for is not dialect:
         if found := typed.decode(text, dialect):
             family, envelope = found

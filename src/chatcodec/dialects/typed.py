@@ -32,10 +32,10 @@ def decode(data: bytes | str, named: Dialect | None) -> tuple[Dialect, Envelope]
         if reader.wire_type is None:
             continue
         try:
-            envelope = _envelope(_decoder(reader)(data), reader, data)
+            envelope = _envelope(_decoder(dialect)(data), reader, data)
         except msgspec.ValidationError as error:
             found = _UNKNOWN_MESSAGE_KEY.fullmatch(error.args[0])
-            if found and found[1] not in _vocabulary(reader):
+            if found and found[1] not in _vocabulary(dialect):
                 # No other family will take it as it is either.
                 return _decode_and_strip(data, dialect, named)
         except (ValueError, RecursionError):
@@ -99,12 +99,12 @@ def convert(
     items: list[Any], candidates: list[Dialect], text: Any, in_place: bool = False
 ) -> tuple[Dialect, list[Any]] | None:
     """Type parsed messages in one call, if any unknown keys are at the top and no dialect knows them."""
-    stripped = [wire.strip(items, _vocabulary(candidates[0].reader), in_place)]
+    stripped = [wire.strip(items, _vocabulary(candidates[0]), in_place)]
     for candidate in candidates if items else ():
         reader = candidate.reader
         try:
             if reader.wire_type is not None:
-                wires = msgspec.convert(stripped, _holder(reader)).messages
+                wires = msgspec.convert(stripped, _holder(candidate)).messages
                 return None if _is_marked(wires, reader, text, items) else (candidate, wires)
         except (ValueError, TypeError, RecursionError):
             continue
@@ -123,7 +123,8 @@ def _is_marked(wires: list[Any], reader: type[Reader], text: Any, items: Any = N
 
 
 @cache
-def _decoder(reader: type[Reader]) -> Callable[[bytes | str], Any]:
+def _decoder(dialect: Dialect) -> Callable[[bytes | str], Any]:
+    reader = dialect.reader
     keys: list[Any] = [(key, Any, UNSET) for key in ("id", *reader.request_keys)]
     messages = list[reader.wire_type]  # type: ignore[name-defined]
     keys += [(key, messages, UNSET) for key in (reader.list_key, *reader.other_list_keys)]
@@ -133,13 +134,13 @@ def _decoder(reader: type[Reader]) -> Callable[[bytes | str], Any]:
 
 
 @cache
-def _holder(reader: type[Reader]) -> Any:
+def _holder(dialect: Dialect) -> Any:
+    reader = dialect.reader
     # msgspec.convert studies its type anew on every call, unless that is a Struct.
     return msgspec.defstruct("Holder", [("messages", list[reader.wire_type])], array_like=True)  # type: ignore[name-defined]
 
 
 @cache
-def _vocabulary(reader: type[Reader]) -> frozenset[str]:
-    """The keys that this reader, which may be an outside one, or any built-in one has a field for."""
-    readers = [reader, *(dialect.reader for dialect in families())]
-    return frozenset().union(*(wire.keys_of(each.wire_type) for each in readers))
+def _vocabulary(dialect: Dialect) -> frozenset[str]:
+    """The keys that this dialect, which may be an outside one, or any built-in one has a field for."""
+    return frozenset().union(*(wire.keys_of(each.reader.wire_type) for each in (dialect, *families())))

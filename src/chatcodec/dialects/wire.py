@@ -197,7 +197,7 @@ def strip(items: list[Any], known: frozenset[str], in_place: bool = False) -> li
         outer_keys, inner_keys = set().union(*items) - known, set().union(*inners) - known
         if not 0 < len(outer_keys) + len(inner_keys) <= _MOST_STRIPPED:
             return items
-        outer = [(key, (key,)) for key in sorted(outer_keys)]
+        outer: list[tuple[str, KeyPath]] = [(key, (key,)) for key in sorted(outer_keys)]
         inner = [(key, (_FIELDS, key)) for key in sorted(inner_keys)]
         stripped = items if in_place else list(map(dict.copy, items))
         for loose in stripped:

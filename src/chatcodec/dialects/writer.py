@@ -14,7 +14,18 @@ from chatcodec.dialects.base import Target
 from chatcodec.dialects.envelope import REQUEST
 from chatcodec.dialects.fit import Fitter
 from chatcodec.dialects.spelling import apply_patches, find_patches, unspelled
-from chatcodec.model import Conversation, Extra, Message, Node, Part, Spelling, Text, ToolCall, jsontext
+from chatcodec.model import (
+    Conversation,
+    Extra,
+    Message,
+    Node,
+    Part,
+    Patch,
+    Spelling,
+    Text,
+    ToolCall,
+    jsontext,
+)
 
 PLACEHOLDER = "(empty)"
 
@@ -221,7 +232,7 @@ class Writer(Fitter):
         name = self.target.dialect.name
         forms = source.forms + (conversation.spelling.forms if conversation.spelling else ())
         learned = replace(conversation, messages=messages, spelling=Spelling(name, forms))
-        patches = ()
+        patches: tuple[Patch, ...] = ()
         if source.request is not None:
             bare = Spelling(name, tuple(form for form in forms if form not in ("strings", "text")))
             patches = find_patches(self.again().write(replace(learned, spelling=bare)), document)
