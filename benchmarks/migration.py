@@ -98,7 +98,7 @@ def _to_openai_lines(run: Run, source: Path, messages: int) -> Iterator[str]:
 
 def migration(run: Run) -> Iterator[str]:
     """The whole command on LangChain's `message_store` in SQLite, by the wall, with its read-back."""
-    for measure, full in ((_to_langchain4j, 1_000_000), (_to_openai_lines, 200_000)):
+    for measure, full in ((_to_langchain4j, 1_000_000), (_to_openai_lines, 1_000_000)):
         with tempfile.TemporaryDirectory() as folder:
             source, messages = Path(folder, "source.db"), run.size(full)
             make_store(source, messages, run.seed)
