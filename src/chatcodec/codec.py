@@ -153,7 +153,7 @@ def convert(
     conversation = edit(done.conversation) if edit else done.conversation
     if record and conversation.id is None and done.bare and done.reader.spells == target.dialect.name:
         record = False
-    result = _write(conversation, target, allow, signatures_from, record, edits)
+    result = _write(conversation, target, allow, signatures_from, record, edits, None if edit else done)
     result._reading = done
     return result
 
@@ -197,6 +197,7 @@ def _write(
     signatures_from: str | None,
     record: bool,
     edits: Edits | None = None,
+    unedited: reading.Reading | None = None,
 ) -> Result:
     if signatures_from is not None:
         _check_provider(signatures_from)
@@ -205,7 +206,10 @@ def _write(
     writer = result._writer
     if forbidden and not forbidden.isdisjoint(map(itemgetter(0), writer.notes)):
         refused = [note for note in writer.notes if note[0] in forbidden]
-        raise _refusal(conversation, target, refused, signatures_from, edits)
+        # What was read goes back whole into its own dialect, though no trial shows it without the spelling.
+        last_resort = unedited.dialect if unedited and not edits else "canonical"
+        keeper = _keeper(conversation, refused, target, signatures_from, edits) or last_resort
+        raise _refusal(conversation, target, refused, signatures_from, keeper)
     return result
 
 
@@ -227,13 +231,12 @@ def _refusal(
     target: Target,
     refused: list[Note],
     signatures_from: str | None,
-    edits: Edits | None,
+    keeper: str,
 ) -> LossError:
     losses = losses_of(refused)
     first = losses[0]
     codes = list(dict.fromkeys(loss.code for loss in losses))
     more = f" (and {len(losses) - 1} more)" if len(losses) > 1 else ""
-    keeper = _keeper(conversation, first.message, target, set(codes), signatures_from, edits)
     allow = " ".join(f"--allow {code}" for code in codes)
     text = f"{first.path}: content would be lost in {target.name}: {first.detail}{more}"
     unnamed = not signatures_from and _lacks_signer(conversation, target)
@@ -258,12 +261,11 @@ def _exchange(conversation: Conversation, index: int) -> Conversation:
 
 def _keeper(
     conversation: Conversation,
-    first_refused: int | None,
+    refused: list[Note],
     target: Target,
-    codes: set[str],
     signatures_from: str | None,
     edits: Edits | None,
-) -> str:
+) -> str | None:
     """A target that suffers none of these losses, found by trying the nearest first."""
     dialects = [each for each in BUILT_IN if each.family != "canonical"]
     dialects.sort(
@@ -274,11 +276,21 @@ def _keeper(
         )
     )
     # Most targets already fail on the first refused message, which is far quicker to try than the whole.
-    trials = [] if first_refused is None else [_exchange(conversation, first_refused)]
-    trials.append(replace(conversation, id=None))
+    first = refused[0][1]
+    exchange = None if first is None else _exchange(conversation, first)
+    whole = replace(conversation, id=None)
+    codes = {note[0] for note in refused}
+    # Another loss in the same message may hide it: a signature goes unreported when its reasoning is lost.
+    indexes = {note[1] for note in refused}
+
+    def notes(trial: Conversation, name: str) -> list[Note]:
+        return _attempt(trial, lookup(name), signatures_from, False, edits)._writer.notes
+
     for dialect in dialects:
         for name in (dialect.name, *(f"{dialect.name}@{variant}" for variant in dialect.variants)):
-            results = (_attempt(trial, lookup(name), signatures_from, False, edits) for trial in trials)
-            if all(codes.isdisjoint(result.loss_codes) for result in results):
+            if exchange and any(note[0] in codes for note in notes(exchange, name)):
+                continue
+            lost = [note for note in notes(whole, name) if note[0] in CONTENT_CODES]
+            if not any(note[0] in codes or note[1] in indexes for note in lost):
                 return name
-    return "canonical"
+    return None
