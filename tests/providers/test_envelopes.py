@@ -84,3 +84,26 @@ def test_instructions_taken_out_of_their_request_become_an_item():
         {"type": "message", "role": "system", "content": "Be brief."},
         ITEM,
     ]
+
+
+@pytest.mark.parametrize(
+    ("openapi", "schema"),
+    [
+        ({"type": "STRING", "enum": ["a"]}, {"type": ["string", "null"], "enum": ["a", None]}),
+        ({"anyOf": [{"type": "INTEGER"}]}, {"anyOf": [{"type": "integer"}, {"type": "null"}]}),
+        ({"any_of": [{"type": "INTEGER"}]}, {"anyOf": [{"type": "integer"}, {"type": "null"}]}),
+    ],
+)
+def test_a_nullable_parameter_of_geminis_still_takes_null(openapi, schema):
+    parameters = {"type": "OBJECT", "properties": {"port": openapi | {"nullable": True}}}
+    tools = [{"functionDeclarations": [{"name": "tide", "parameters": parameters}]}]
+    request = {"contents": [{"parts": [{"text": "Tide?"}]}], "tools": tools}
+    (tool,) = chatcodec.convert(request, "anthropic").value["tools"]
+    assert tool["input_schema"]["properties"]["port"] == schema
+    assert chatcodec.convert(chatcodec.convert(request, "canonical").data, "gemini").value == request
+
+
+def test_the_key_of_a_gemini_batch_line_is_its_id():
+    line = {"key": "r1", "request": {"contents": [{"parts": [{"text": "Tide?"}]}]}}
+    assert chatcodec.convert(line, "openai", record=True).value["id"] == "r1"
+    assert chatcodec.convert(line, "gemini", record=True).value == line

@@ -8,7 +8,11 @@ from chatcodec.dialects.wire import Leftovers
 from chatcodec.model import DecodeError, jsontext
 
 # In order of preference. A batch result has both `custom_id`, the user's, and `id`, the provider's.
-ID_KEYS = ("custom_id", "id", "conversation_id", "session_id", "sessionId", "thread_id", "memory_id", "_id")
+ID_KEYS = (
+    *("custom_id", "id", "conversation_id", "session_id", "sessionId", "thread_id", "memory_id", "_id"),
+    # Gemini's batch lines.
+    "key",
+)
 # Where a request or response sits: in our JSON Lines, a batch line, a batch result, a preference line.
 WRAPPERS = {
     "request": ("request",),

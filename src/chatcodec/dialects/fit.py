@@ -29,6 +29,8 @@ from chatcodec.model import (
     jsontext,
 )
 
+STANDARD_ROLES = ("user", "assistant")
+
 
 class QuickWriters(NamedTuple):
     """Quick ways to write the commonest messages. Each gives just what `write_message` would."""
@@ -58,6 +60,9 @@ class Fitter(PartFitter):
     def narrow_parts(self, parts: Sequence[Part], message: Message) -> Sequence[Part]:
         """For limits on an assistant's parts together. Text followed by calls does not come here."""
         return self.in_order(parts)
+
+    def holds_role(self, role: str) -> bool:
+        return "custom-role" in self.holds
 
     def holds_opaque(self, message: OpaqueMessage) -> bool:
         return self.own and message.dialect == self.family
@@ -229,9 +234,9 @@ class Fitter(PartFitter):
             return self._fit_result(message, position)
         if type(message) is SystemMessage and message.developer and "developer-role" not in self.holds:
             self.lose("developer-role", ".developer")
-        elif type(message) is CustomMessage and not (self.own or "custom-role" in self.holds):
+        elif type(message) is CustomMessage and not (self.own or self.holds_role(message.role)):
             # Applications write ChatMessage(role="assistant"), and LangChain sends it under that role.
-            self.lose("standard-role" if message.role in ("user", "assistant") else "custom-role", ".role")
+            self.lose("standard-role" if message.role in STANDARD_ROLES else "custom-role", ".role")
             kind = AssistantMessage if message.role == "assistant" else UserMessage
             return kind(message.parts, message.id, message.name, extras=message.extras)
         return message

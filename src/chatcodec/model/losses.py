@@ -71,6 +71,7 @@ _MEANINGS: dict[LossKind, dict[str, str]] = {
         "turns-regrouped": "the target joins this message with a neighbour, or splits it",
         "tool-schema": "the target needs a schema for an object here, or cannot enforce it strictly",
         "guessed-media-type": "the target needs a media type, so one was guessed from the URL",
+        "generated-file-name": "the target needs a name for an inline file, so one was made from its type",
         "media-kind": "the target tells the kind of media from its type, which names another kind",
         "half-emoji": "the target rejects half an emoji, so it became U+FFFD",
         "developer-role": "a developer message became a system message",

@@ -15,6 +15,7 @@ _BY_SUFFIX = {
     **{suffix: f"image/{suffix}" for suffix in ("png", "jpeg", "gif", "webp", "heic", "heif")},
     **{suffix: f"audio/{suffix}" for suffix in ("wav", "flac", "ogg", "aac")},
     **{suffix: f"video/{suffix}" for suffix in ("mp4", "webm", "mpeg")},
+    "pdf": "application/pdf",
     "jpg": "image/jpeg",
     "mp3": "audio/mpeg",
     "mov": "video/quicktime",

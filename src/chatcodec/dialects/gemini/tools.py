@@ -22,6 +22,7 @@ _KEYS = _COUNTS | {
     "property_ordering": "propertyOrdering",
 }
 _SNAKE = {camel: snake for snake, camel in _KEYS.items()}
+_NULLS = {"enum": None, "anyOf": {"type": "null"}}
 _Schema = dict[str, Any]
 
 
@@ -118,13 +119,24 @@ def _as_json_schema(schema: _Schema, forms: set[str]) -> _Schema:
     if isinstance(kind := schema.get("type"), str):
         forms.update(["upper-case"] if kind.isupper() else [])
         schema["type"] = kind.lower()
-        if schema.get("nullable") is True:
-            schema["type"] = [kind.lower(), "null"]
-            del schema["nullable"]
-    return schema
+    if schema.get("nullable") is not True:
+        return schema
+    forms.add("nullable")
+    return _or_null(schema)
+
+
+def _or_null(schema: _Schema) -> _Schema:
+    """JSON Schema has no `nullable`: each keyword that limits the value must let null through."""
+    nulls = {key: [*schema[key], null] for key, null in _NULLS.items() if isinstance(schema.get(key), list)}
+    if isinstance(schema.get("type"), str):
+        nulls["type"] = [schema["type"], "null"]
+    return {key: value for key, value in (schema | nulls).items() if key != "nullable" or not nulls}
 
 
 def _as_openapi(schema: _Schema, forms: tuple[str, ...]) -> _Schema:
+    for key, null in _NULLS.items():
+        if "nullable" in forms and isinstance(values := schema.get(key), list) and values[-1:] == [null]:
+            schema = schema | {key: values[:-1], "nullable": True}
     schema = {_SNAKE[key] if _SNAKE.get(key) in forms else key: value for key, value in schema.items()}
     match schema.get("type"):
         case [str(kind), "null"]:

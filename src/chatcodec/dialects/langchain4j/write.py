@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from chatcodec.dialects.fit import QuickWriters
+from chatcodec.dialects.fit import STANDARD_ROLES, QuickWriters
 from chatcodec.dialects.langchain4j import java
 from chatcodec.dialects.langchain4j.media import narrow_media, write_media
 from chatcodec.dialects.langchain4j.releases import EVERY_FEATURE, NEWEST
@@ -60,6 +60,10 @@ class LangChain4jWriter(JacksonWriter):
         if extra.dialect == self.family and self.own and not declared:
             self._advise_release()
         return extra.dialect == self.family and (self.own or declared or self.index is None)
+
+    def holds_role(self, role: str) -> bool:
+        # Few of LangChain4j's model clients can send a CustomMessage.
+        return role not in STANDARD_ROLES and super().holds_role(role)
 
     def holds_opaque(self, message: OpaqueMessage) -> bool:
         loads = "custom-role" in self.holds and tag_of(message.value) == "custom" and len(message.value) == 2

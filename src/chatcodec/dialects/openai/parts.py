@@ -12,6 +12,7 @@ from chatcodec.dialects.writer import Writer
 from chatcodec.model import Audio, Cache, File, Image, Media, OpaquePart, Part, Refusal, Text, Video, jsontext
 
 AUDIO_FORMATS = {"audio/wav": "wav", "audio/mpeg": "mp3"}
+_SUFFIXES = {"plain": "txt", "markdown": "md"}
 _AUDIO_ALIASES = {"audio/mp3": "audio/mpeg", "audio/x-wav": "audio/wav", "audio/wave": "audio/wav"}
 # How long a cache breakpoint may last.
 LIFETIMES = ("30m", "12h")
@@ -145,6 +146,16 @@ def narrow_media(part: AnyMedia, lenient: bool) -> AnyMedia | None:
     return replace(part, mime_type=None) if part.data is None and part.mime_type else part
 
 
+def with_file_name(writer: Writer, part: Media) -> Media:
+    """OpenAI's types let an inline file go without a name, but its API asks for one."""
+    if type(part) is not File or part.name or part.file_id or part.data is None or writer.own:
+        return part
+    writer.lose("generated-file-name", ".parts")
+    subtype = (part.mime_type or "").partition(";")[0].rpartition("/")[2]
+    suffix = _SUFFIXES.get(subtype, subtype)
+    return replace(part, name=f"file.{suffix}" if suffix.isalnum() else "file")
+
+
 def write_part(writer: Writer, part: Part, cache_form: str = "breakpoint") -> Any:
     written: dict[str, Any]
     if type(part) is Text:
@@ -152,7 +163,7 @@ def write_part(writer: Writer, part: Part, cache_form: str = "breakpoint") -> An
     elif type(part) is Refusal:
         written = {"type": "refusal", "refusal": part.text}
     elif isinstance(part, Media):
-        written = _write_media(part, writer.forms(part))
+        written = _write_media(with_file_name(writer, part), writer.forms(part))
     else:
         assert isinstance(part, OpaquePart)
         return writer.value(part.value, ".parts")

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from chatcodec.dialects.citations import read_citations, write_citation
 from chatcodec.dialects.media import AnyMedia, as_url, is_public_url, one_source, split_url
-from chatcodec.dialects.openai.parts import DETAILS, Breakpoint, mark_cache
+from chatcodec.dialects.openai.parts import DETAILS, Breakpoint, mark_cache, with_file_name
 from chatcodec.dialects.pieces import without_nulls
 from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.wire import Unknown, Wire
@@ -125,7 +125,8 @@ def write_part(writer: Writer, part: Part, text_type: str) -> Any:
     elif isinstance(part, Refusal):
         written = {"type": "refusal", "refusal": part.text}
     elif isinstance(part, Media):
-        written = without_nulls({"type": f"input_{part.kind}", **_source(part), "file_id": part.file_id})
+        source = _source(with_file_name(writer, part))
+        written = without_nulls({"type": f"input_{part.kind}", **source, "file_id": part.file_id})
     else:
         assert isinstance(part, OpaquePart)
         return writer.value(part.value, ".parts")

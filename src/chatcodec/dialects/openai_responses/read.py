@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from chatcodec.dialects.openai_responses import envelope, items, wire
+from chatcodec.dialects.openai_responses import agents_sdk, envelope, items, wire
 from chatcodec.dialects.openai_responses.parts import read_part
 from chatcodec.dialects.openai_responses.wire import CALL, SERVER_CALL, SPEECH, THOUGHT, MessageItem
 from chatcodec.dialects.pieces import RESPONSE, PieceReader
@@ -80,10 +80,9 @@ class ResponsesReader(PieceReader):
         return wire.load_item(raw)
 
     def extras(self, leftovers: Leftovers, content_keys: frozenset[str] | None = None) -> tuple[Extra, ...]:
-        # The Agents SDK keeps other providers' signatures there, beside a model's name and a response's id.
         return tuple(
             replace(extra, content=True)
-            if extra.path[-1] == "provider_data" and _is_signed(extra.value)
+            if extra.path[-1] == agents_sdk.PROVIDER_DATA and agents_sdk.holds_content(extra.value)
             else extra
             for extra in super().extras(leftovers, content_keys)
         )
@@ -153,11 +152,13 @@ class ResponsesReader(PieceReader):
                     parts += self._read_speech(item, len(turn) > 1, first is not None)
                     first = first or item
                 elif type(item) is items.ReasoningItem:
-                    parts.append(items.read_reasoning(self, item))
+                    thought = items.read_reasoning(self, item)
+                    parts.append(agents_sdk.with_copies_tied(thought) if thought.extras else thought)
                 elif type(item) is Unknown:
                     parts.append(OpaquePart(self.family, jsontext.copy(item.value)))
                 else:
-                    parts.append(items.read_call(self, item))
+                    call = items.read_call(self, item)
+                    parts.append(agents_sdk.with_signature(self, call) if item.rest else call)
             except DecodeError as error:
                 raise within(error, path.format(index)) from None
         message = AssistantMessage(tuple(parts))
@@ -219,7 +220,3 @@ def _leftovers(item: Any) -> Leftovers:
     if type(item) is MessageItem and item.phase:
         leftovers.append((("phase",), item.phase))
     return item.rest.keys + leftovers if item.rest else leftovers
-
-
-def _is_signed(provider_data: Any) -> bool:
-    return isinstance(provider_data, dict) and not provider_data.keys() <= {"model", "response_id"}

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from chatcodec.dialects.base import Target
 from chatcodec.dialects.openai.parts import LIFETIMES
 from chatcodec.dialects.openai_responses import envelope, items, wire
+from chatcodec.dialects.openai_responses.agents_sdk import PROVIDER_DATA, THOUGHT_SIGNATURE
 from chatcodec.dialects.openai_responses.items import ITEM_KEY
 from chatcodec.dialects.openai_responses.parts import narrow_media, write_part
 from chatcodec.dialects.openai_responses.read import INSTRUCTIONS, OPENS
@@ -70,7 +71,7 @@ class ResponsesWriter(PieceWriter):
         if extra.path == _MESSAGE_ID:
             return _IS_MESSAGE_ID(str(extra.value)) is not None
         # The Agents SDK takes this out before it calls OpenAI.
-        return extra.path[-1:] != ("provider_data",)
+        return extra.path[-1:] != (PROVIDER_DATA,)
 
     def narrow(self, part: Part, message: Message) -> Part | None:
         own, speaks = self.own, isinstance(message, AssistantMessage)
@@ -85,6 +86,8 @@ class ResponsesWriter(PieceWriter):
                 else signer == "openai" and (part.id or "").startswith("rs_")
             )
             return replace(part, cache=None) if held and speaks else None
+        if type(part) is ToolCall and own and part.signature and part.signature.provider == "google":
+            return replace(part, cache=None)
         if isinstance(part, Media):
             kept = narrow_media(part, own) if own or type(message) in (UserMessage, ToolResult) else None
             if kept is None:
@@ -195,6 +198,8 @@ class ResponsesWriter(PieceWriter):
         else:
             self._custom_calls.discard(call.id)
             item = items.write_call(call)
+        if call.signature is not None:
+            item[PROVIDER_DATA] = {THOUGHT_SIGNATURE: call.signature.value}
         return self.place(call, item) if call.extras else item
 
     def _write_speech(self, parts: list[Part], owner: AssistantMessage | None) -> dict[str, Any]:
