@@ -165,7 +165,7 @@ def _unknown(envelope: Envelope) -> DecodeError:
         return DecodeError("the messages hold no content", envelope.path.format(0), remedy)
     if hasattr(items[0], "model_dump"):
         reason = f"a value of type {type(items[0]).__name__} is no JSON"
-        return DecodeError(reason, envelope.path.format(0), "pass each message's model_dump()")
+        return DecodeError(reason, envelope.path.format(0), "pass each message's model_dump(mode='json')")
     if all(is_conversation(item) for item in items):
         return ManyConversationsError(
             "this looks like an array of conversations", remedy="read it with iter_decode"
