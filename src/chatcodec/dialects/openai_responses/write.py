@@ -187,6 +187,7 @@ class ResponsesWriter(PieceWriter):
         return OPENS in self.forms(part) or (bool(keys) and keys != _item_keys(head))
 
     def _write_call(self, call: ToolCall) -> dict[str, Any]:
+        item: dict[str, Any]
         if call.custom:
             self._custom_calls.add(call.id)
             item = {
