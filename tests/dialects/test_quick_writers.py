@@ -16,6 +16,7 @@ TARGETS = [
 def history(text):
     call = chatcodec.ToolCall("fare", "{}", "c1")
     parts = (chatcodec.Text(text),)
+    foreign = (chatcodec.Extra("elsewhere", ("trace",), 1),)
     return [
         chatcodec.UserMessage(parts),
         chatcodec.UserMessage(parts, "u2"),
@@ -25,6 +26,8 @@ def history(text):
         chatcodec.ToolResult(parts, call_id="orphan"),
         chatcodec.AssistantMessage(parts),
         chatcodec.AssistantMessage(()),
+        chatcodec.AssistantMessage((chatcodec.ToolCall("fare", "{}", "not an id!"),), extras=foreign),
+        chatcodec.ToolResult(parts, call_id="not an id!", extras=foreign),
         chatcodec.AssistantMessage(parts * 2),
         chatcodec.AssistantMessage((*parts, call, call)),
         chatcodec.AssistantMessage((*parts, *parts, call)),

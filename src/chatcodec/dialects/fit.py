@@ -51,7 +51,8 @@ class Fitter(PartFitter):
 
     # For each fitted message, the index of the source message that it came from.
     origins: Sequence[int]
-    # For each fitted message, what `quick_writers` made of it, or None.
+    # For each fitted message, what `quick_writers` made of it, or None. Where there is something, the
+    # message may still have the extras that were reported lost.
     written: list[Any]
 
     def quick_writers(self) -> QuickWriters:
@@ -137,20 +138,20 @@ class Fitter(PartFitter):
                     fitted[position] = kept
                 self.own = False
                 continue
-            if extras:
-                extras = self.kept_extras(message)
-                if extras or not (write and text >= "!"):
-                    fitted[position] = message = replace(message, extras=extras)
-                    write = None
+            kept_extras = extras and self.kept_extras(message)
             if drops_ids and message_id:
                 notes.append(("message-id", self.index, ".id", None))
             if type(message) is ToolResult and (names_results or message.name):
                 self._modern = True
                 fitted[position] = message = self._fit_tool_name(message, position)
-            if write and text >= "!":
+            if kept_extras:
+                pass
+            elif write and text >= "!":
                 written[position] = write(message, text)
-            elif write_calls and not (text or extras) and type(message) is AssistantMessage:
+            elif write_calls and not text and type(message) is AssistantMessage:
                 written[position] = write_calls(message)
+            if extras and written[position] is None:
+                fitted[position] = replace(message, extras=kept_extras)
         if dropped:
             left = [position for position in range(len(fitted)) if position not in dropped]
             self._rearrange(left)

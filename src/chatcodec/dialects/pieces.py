@@ -136,11 +136,13 @@ class PieceWriter(Writer):
         if shape := self.abilities.rules.call_id:
             self.fitted = acceptable_ids(fitted, shape, self.unique_ids, self.is_own)
         if self.fitted is not fitted:
-            self.notes += [
-                ("rewritten-id", index, ".call_id" if type(before) is ToolResult else ".parts", None)
-                for index, before, after in zip(self.origins, fitted, self.fitted, strict=True)
-                if before is not after
-            ]
+            self.fitted = renamed = list(self.fitted)
+            for position, (before, after) in enumerate(zip(fitted, renamed, strict=True)):
+                if before is not after:
+                    place = ".call_id" if type(before) is ToolResult else ".parts"
+                    self.notes.append(("rewritten-id", self.origins[position], place, None))
+                    if self.written[position] is not None:
+                        self.written[position], renamed[position] = None, replace(after, extras=())
         return self.fitted
 
     def holds_tools(self, forms: tuple[str, ...]) -> bool:

@@ -96,7 +96,7 @@ class TurnWriter(PieceWriter):
     def result_piece(self, result: ToolResult, block: dict[str, Any]) -> dict[str, Any]:
         piece = {"role": "user", self.blocks_key: [block]}
         # An extra may be the object that a deeper one goes into.
-        for extra in sorted(result.extras, key=lambda extra: len(extra.path)):
+        for extra in sorted(result.extras, key=lambda extra: len(extra.path)) if result.extras else ():
             self.place_each([extra], {_TURN: piece} if extra.path[:1] == (_TURN,) else block)
         return self.placed(result, piece) if self.own else piece
 

@@ -21,7 +21,7 @@ from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.registry import families
 from chatcodec.model import DecodeError, jsontext
 
-_FIRST_KEY = re.compile(rb'(?:\{(?:"id": ?"[^"]*", ?)?"messages": ?)?\[\{"(\w+)"').match
+_FIRST_KEY = re.compile(rb'(?:\{(?:"id": ?"[^"]*", ?)?"messages": ?)?\[\{"(\w+)"|\{"(\w+)"').match
 _UNKNOWN_MESSAGE_KEY = re.compile(r"Object contains unknown field `(.*)` - at `\$[.\w]*\[\d+\](\.data)?`")
 
 
@@ -61,16 +61,26 @@ def _decode_and_strip(
 
 
 def _likely(data: bytes | str) -> tuple[Dialect, ...]:
-    """The families whose Structs may take the first key of the first message; a refusal costs more to get."""
+    """The families whose Structs may take the first key, of a message or else of the request.
+
+    A refusal from the others would cost more to get.
+    """
     found = _FIRST_KEY(data, 0, 200) if type(data) is bytes else None
-    return _families_with(found[1]) if found else families()
+    return _families_with(*found.groups()) if found else families()
 
 
 @lru_cache(maxsize=64)
-def _families_with(key: bytes) -> tuple[Dialect, ...]:
-    return tuple(
-        each for each in families() if key.decode() in (wire.keys_of(each.reader.wire_type) or [key.decode()])
-    )
+def _families_with(message_key: bytes | None, request_key: bytes | None) -> tuple[Dialect, ...]:
+    if message_key:
+        # The canonical messages are no wire Structs, so their keys are not listed.
+        known = {each: wire.keys_of(each.reader.wire_type) for each in families()}
+        return tuple(each for each, keys in known.items() if not keys or message_key.decode() in keys)
+    key = (request_key or b"").decode()
+    return tuple(each for each in families() if key in (*_request_keys(each.reader), "request"))
+
+
+def _request_keys(reader: type[Reader]) -> tuple[str, ...]:
+    return "id", *reader.request_keys, reader.list_key, *reader.other_list_keys
 
 
 def _envelope(document: Any, reader: type[Reader], data: bytes | str) -> Envelope | None:

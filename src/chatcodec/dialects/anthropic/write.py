@@ -12,6 +12,7 @@ from chatcodec.dialects.anthropic.read import WRAPPED_REPLY, AnthropicReader
 from chatcodec.dialects.anthropic.reply import write_reply
 from chatcodec.dialects.anthropic.signatures import voided_signatures
 from chatcodec.dialects.cache import write_cache
+from chatcodec.dialects.fit import QuickWriters
 from chatcodec.dialects.media import AnyMedia, is_public_url, one_source
 from chatcodec.dialects.pieces import without_nulls
 from chatcodec.dialects.turns import TurnWriter
@@ -106,6 +107,9 @@ class AnthropicWriter(TurnWriter):
             return value
         self.lose("half-emoji", place)
         return _mended(value)
+
+    def quick_writers(self) -> QuickWriters:
+        return _QUICK
 
     def write_message(self, message: Message) -> Any:
         parts = message.parts
@@ -218,6 +222,18 @@ _ROLES: dict[type, str] = {
 
 def _is_blank(part: Part) -> bool:
     return type(part) is Text and not part.text.strip()
+
+
+def _text_turn(message: Message, text: str) -> dict[str, Any] | None:
+    return None if text.isspace() else {"role": _ROLES[type(message)], "content": text}
+
+
+def _text_result(result: ToolResult, text: str) -> dict[str, Any]:
+    block = {"type": "tool_result", "tool_use_id": result.call_id, "content": text}
+    return {"role": "user", "content": [block]}
+
+
+_QUICK = QuickWriters(_text_turn, _text_turn, _text_result)
 
 
 def _has_half_emoji(value: Any) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from chatcodec.dialects.fit import QuickWriters
 from chatcodec.dialects.gemini import response, wire
 from chatcodec.dialects.gemini.media import kind_of, likely_type, narrow_media, spelled_base64, write_media
 from chatcodec.dialects.gemini.read import SYSTEM_KEYS, GeminiReader
@@ -59,6 +60,9 @@ class GeminiWriter(TurnWriter):
         elif isinstance(part, Media):
             kept = None if type(message) is SystemMessage else narrow_media(part, self.own)
         return kept and replace(self.bare(kept), signature=part.signature if signed else None)
+
+    def quick_writers(self) -> QuickWriters:
+        return _QUICK
 
     def write_message(self, message: Message) -> Any:
         if type(message) is ToolResult:
@@ -182,3 +186,15 @@ class GeminiWriter(TurnWriter):
 
     def write_tool(self, tool: Tool, place: str) -> dict[str, Any]:
         return write_declaration(self, tool, place)
+
+
+def _text_turn(message: Message, text: str) -> dict[str, Any] | None:
+    return None if text.isspace() else {"role": _ROLES[type(message)], "parts": [{"text": text}]}
+
+
+def _text_result(result: ToolResult, text: str) -> dict[str, Any] | None:
+    answer = {"id": result.call_id, "name": result.name, "response": write_response(text, False, False)}
+    return {"role": "user", "parts": [{"functionResponse": answer}]} if result.name else None
+
+
+_QUICK = QuickWriters(_text_turn, _text_turn, _text_result)

@@ -124,7 +124,8 @@ class ResponsesReader(PieceReader):
         if type(item) is Unknown:
             return OpaqueMessage(dialect=self.family, value=jsontext.copy(item.value))
         message = ToolResult(self._read_content(item, item.output), None, item.name, item.call_id or None)
-        return self.with_forms(self._with_item_keys(message, item, item.output), item.__struct_config__.tag)
+        message = self._with_item_keys(message, item, item.output)
+        return self.with_forms(message, item.__struct_config__.tag) if self.spells else message
 
     def _read_content(self, item: Any, content: Any) -> tuple[Part, ...]:
         if type(content) is str:

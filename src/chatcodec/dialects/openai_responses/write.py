@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from chatcodec.dialects.base import Target
+from chatcodec.dialects.fit import QuickWriters
 from chatcodec.dialects.openai.parts import LIFETIMES
 from chatcodec.dialects.openai_responses import envelope, items, wire
 from chatcodec.dialects.openai_responses.agents_sdk import PROVIDER_DATA, THOUGHT_SIGNATURE
@@ -16,6 +17,7 @@ from chatcodec.dialects.openai_responses.read import INSTRUCTIONS, OPENS
 from chatcodec.dialects.pieces import RESPONSE, PieceWriter, forms_of, is_spoken_by_model
 from chatcodec.dialects.wire import tag_of
 from chatcodec.model import (
+    AssistantChunk,
     AssistantMessage,
     Cache,
     Citation,
@@ -40,6 +42,8 @@ from chatcodec.model import (
 # The API looks an id up, so it must be OpenAI's. Anthropic's start alike, but are not hexadecimal.
 _IS_MESSAGE_ID = re.compile("msg_[0-9a-f]{1,60}").fullmatch
 _MESSAGE_ID = (ITEM_KEY, "id")
+
+_REPLIES = (AssistantMessage, AssistantChunk)
 
 
 class ResponsesWriter(PieceWriter):
@@ -102,8 +106,11 @@ class ResponsesWriter(PieceWriter):
             )
         return replace(part, signature=None, cache=cache)
 
+    def quick_writers(self) -> QuickWriters:
+        return _QUICK
+
     def write_message(self, message: Message) -> Any:
-        if isinstance(message, AssistantMessage):
+        if type(message) is AssistantMessage or type(message) is AssistantChunk:
             return self._write_turn(message)
         if type(message) is OpaqueMessage:
             return [self.value(message.value, ".value")]
@@ -152,9 +159,6 @@ class ResponsesWriter(PieceWriter):
 
     def _write_turn(self, message: AssistantMessage) -> list[Any]:
         parts = message.parts
-        if len(parts) == 1 and type(part := parts[0]) is Text:
-            if message.id is None and not (self.own or message.extras or part.extras or part.citations):
-                return [{"type": "message", "role": "assistant", "content": part.text}]
         # Each entry is an item, or the parts of a message item.
         entries: list[Any] = []
         for part in parts:
@@ -249,7 +253,7 @@ class ResponsesWriter(PieceWriter):
 
     def _report_regrouping(self, pieces: list[Any]) -> None:
         """Items do not say where a turn ends, so a reader goes by their order."""
-        replies = [at for at, message in enumerate(self.fitted) if isinstance(message, AssistantMessage)]
+        replies = [at for at, message in enumerate(self.fitted) if type(message) in _REPLIES]
         regrouped: dict[int, None] = {}
         previous, has_called, opener = None, False, 0
         for at, before, after in zip(replies, [-2, *replies], [*replies[1:], -2], strict=False):
@@ -295,6 +299,14 @@ class ResponsesWriter(PieceWriter):
 
     def write_tool(self, tool: Tool, place: str) -> dict[str, Any]:
         return envelope.write_tool(self, tool, place)
+
+
+def _text_item(message: Message, text: str) -> list[Any] | None:
+    role = "user" if type(message) is UserMessage else "assistant"
+    return [{"type": "message", "role": role, "content": text}] if message.id is None else None
+
+
+_QUICK = QuickWriters(_text_item, _text_item)
 
 
 def _item_keys(part: Part) -> list[Extra]:
