@@ -210,3 +210,10 @@ def test_the_value_has_floats_where_the_data_has_long_decimals():
     result = chatcodec.convert('[{"role":"user","content":"x","p":0.12345678901234567890123}]', "openai")
     assert type(result.value[0]["p"]) is float
     assert b"0.12345678901234567890123" in result.data
+
+
+def test_an_object_that_is_no_json_gets_its_own_remedy():
+    with pytest.raises(DecodeError, match=r"got bytes.*model_dump"):
+        chatcodec.decode([{"role": "user", "content": b"hi"}])
+    with pytest.raises(DecodeError, match=r"got int; correct the value"):
+        chatcodec.decode([{"role": "user", "content": 5}])

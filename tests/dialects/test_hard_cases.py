@@ -355,3 +355,10 @@ def test_counts_and_settings_named_like_content_are_metadata():
     assert {loss.kind for loss in convert(source, "openai").losses} == {"metadata"}
     with pytest.raises(LossError, match="extra-content"):
         convert([stored("ai", content="", additional_kwargs={"audio": {"id": "a1"}})], "openai")
+
+
+@pytest.mark.parametrize("target", ["langchain-py", "langchain-js"])
+def test_calls_that_share_an_id_may_not_swap_results(target):
+    source = [calls(call("c", "a", "{"), call("c", "b")), reply("c", "for a"), reply("c", "for b")]
+    with pytest.raises(LossError, match="--allow call-pairing"):
+        convert(source, target)

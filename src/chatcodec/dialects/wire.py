@@ -108,7 +108,13 @@ def invalid(error: msgspec.ValidationError | UnicodeError) -> DecodeError:
         return DecodeError("missing", f"{path}.{missing[1]}", "add the key")
     # A refused tag is quoted whole, and may be anything.
     reason = re.sub("(?s)^(Invalid (enum )?value) .*", r"\1", reason).replace("`", "")
-    return DecodeError(reason[0].lower() + reason[1:], path, "correct the value")
+    is_json = (
+        re.search(r"got (?!(str|int|float|decimal|bool|null|array|object)$)", reason, re.IGNORECASE) is None
+    )
+    remedy = (
+        "correct the value" if is_json else 'pass lists, dicts and text, as model_dump(mode="json") gives'
+    )
+    return DecodeError(reason[0].lower() + reason[1:], path, remedy)
 
 
 def choices(annotation: Any) -> Choices:

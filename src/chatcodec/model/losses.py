@@ -30,7 +30,7 @@ _MEANINGS: dict[LossKind, dict[str, str]] = {
         "signature-context": "something before this thinking changed, so Anthropic may reject its signature",
         "arguments": "the target needs arguments that are a JSON object; once allowed they are {}",
         "tool-call": "the target cannot hold this call or result; the two go together",
-        "call-pairing": "without call ids, this result does not pair with the same call as before",
+        "call-pairing": "in the target, a result would not pair with the same call as before",
         "tool-error": "the error flag is all that this result says, and the target has none",
         "tool-definitions": "the target has no place for this tool definition",
         "custom-role": "the target has no such role; once allowed it is a user message",

@@ -255,6 +255,10 @@ class LangChainWriter(Writer):
             and note not in self.notes[-1:]
             and not self._call_block(message.parts)
         ):
+            ids = [call.id for call in message.tool_calls]
+            if len(set(ids)) < len(ids):
+                # Calls that share an id are answered in order.
+                self.lose("call-pairing", ".parts")
             self.notes.append(note)
 
     def _content_parts(
