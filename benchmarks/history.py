@@ -149,7 +149,7 @@ def growth(size: int) -> dict[str, float]:
 
 def history(run: Run) -> Iterator[str]:
     """Operations on histories in memory, on one core."""
-    size, large = run.size(10_000), run.size(30_000)
+    size, large = run.size(10_000), run.size(100_000)
     tables = {
         ("summing a stream", "speed over langchain-core"): chunk_speedups(size),
         (f"{size:,} messages", "speed over langchain-core"): selection_speedups(size),

@@ -6,15 +6,26 @@ from msgspec import UNSET
 
 from chatcodec.dialects.langchain import standard, wire
 
+_TELLING_TYPES = (wire.Chat, wire.Function)
 _DIALECTS = {"py": "langchain-py", "js": "langchain-js"}
 
 
 def dialect_of(messages: Sequence[wire.Stored]) -> str:
     """Words that only one language reads decide; then habits of writing; else it is Python."""
-    if any(map(_is_legacy, messages)) and not any(map(_is_modern, messages)):
+    # Plain text in the stored shape has no such word, and no legacy call.
+    telling = [
+        message
+        for message in messages
+        if type((data := message.data).content) is not str
+        or data.additional_kwargs
+        or data.content_blocks
+        or message.rest
+        or type(message) in _TELLING_TYPES
+    ]
+    if any(map(_is_legacy, telling)) and not any(map(_is_modern, messages)):
         return "langchain-functions"
-    for evidence in (_vocabulary, _habit):
-        if language := next(filter(None, map(evidence, messages)), None):
+    for evidence, witnesses in ((_vocabulary, telling), (_habit, messages)):
+        if language := next(filter(None, map(evidence, witnesses)), None):
             return _DIALECTS[language]
     return _DIALECTS["py"]
 
