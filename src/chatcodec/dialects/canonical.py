@@ -13,7 +13,7 @@ from chatcodec.dialects.base import Abilities, Dialect
 from chatcodec.dialects.envelope import Envelope
 from chatcodec.dialects.reader import MAYBE, NO, SURE, Reader
 from chatcodec.dialects.writer import Writer
-from chatcodec.model import Conversation, DecodeError, Message, Signature, jsontext
+from chatcodec.model import Conversation, DecodeError, Message, jsontext
 from chatcodec.model.messages import BaseMessage
 
 FORMAT_VERSION = 1
@@ -67,7 +67,9 @@ class CanonicalWriter(Writer):
     def write(self, conversation: Conversation, record: bool = False) -> Any:
         messages = conversation.messages
         if self.signatures_from:
-            messages = tuple([self._with_signer(message) for message in messages])
+            messages = tuple(
+                [replace(each, parts=tuple(map(self.with_signer, each.parts))) for each in messages]
+            )
         head = {"id": conversation.id, "tools": conversation.tools, "extras": conversation.extras}
         document: dict[str, Any] = {
             "chatcodec": FORMAT_VERSION,
@@ -88,15 +90,6 @@ class CanonicalWriter(Writer):
 
     def learn(self, conversation: Conversation, source: Envelope, document: Any) -> Conversation:
         return conversation
-
-    def _with_signer(self, message: Message) -> Message:
-        parts = [
-            replace(part, signature=Signature(part.signature.value, self.signatures_from))
-            if part.signature and part.signature.provider is None
-            else part
-            for part in message.parts
-        ]
-        return replace(message, parts=tuple(parts))
 
 
 def _convert(raw: Any, kind: Any) -> Any:

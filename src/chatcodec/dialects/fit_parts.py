@@ -160,9 +160,15 @@ class PartFitter:
             kept = replace(kept, citations=tuple(citations))
         return kept
 
+    def with_signer(self, part: Part) -> Part:
+        """A signature that names no provider gets the one that the caller named."""
+        if part.signature is None or part.signature.provider is not None:
+            return part
+        return replace(part, signature=Signature(part.signature.value, self.signatures_from))
+
     def _substitute(self, part: Part, message: Message, place: str) -> Part:
-        if self.signatures_from and part.signature and part.signature.provider is None:
-            part = replace(part, signature=Signature(part.signature.value, self.signatures_from))
+        if self.signatures_from:
+            part = self.with_signer(part)
         if type(part) is Refusal:
             if "refusal-as-text" not in self.holds or not (self.own or isinstance(message, AssistantMessage)):
                 self.lose("refusal-as-text", place)

@@ -13,6 +13,7 @@ from chatcodec.dialects.base import Target
 from chatcodec.dialects.call_ids import acceptable_ids
 from chatcodec.dialects.envelope import CONTENT_KEYS, REQUEST, Envelope
 from chatcodec.dialects.reader import Reader
+from chatcodec.dialects.usage import HELD_BY_RESPONSE
 from chatcodec.dialects.wire import Leftovers
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import (
@@ -32,15 +33,10 @@ N = TypeVar("N", bound=Node)
 
 # The form of a conversation that came as a provider's response. The paths of its extras start with the key.
 RESPONSE, RESPONSE_KEY = "reply", "$response"
-_HELD_BY_RESPONSE = frozenset({"usage", "model-name", "finish-reason"})
 
 
 def forms_of(node: Node) -> tuple[str, ...]:
     return node.spelling.forms if node.spelling else ()
-
-
-def without_nulls(written: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in written.items() if value is not None}
 
 
 def last_reply(messages: Sequence[Message]) -> int | None:
@@ -113,7 +109,7 @@ class PieceWriter(Writer):
     def write(self, conversation: Conversation, record: bool = False) -> Any:
         if conversation.spelling and RESPONSE in conversation.spelling.forms:
             if conversation.spelling.dialect == self.keeps and self.is_response(conversation.messages):
-                self.holds |= _HELD_BY_RESPONSE
+                self.holds |= HELD_BY_RESPONSE
             else:
                 conversation = replace(conversation, spelling=None)
         document = super().write(conversation, record)
@@ -124,7 +120,7 @@ class PieceWriter(Writer):
 
     def learn(self, conversation: Conversation, source: Envelope, document: Any) -> Conversation:
         if RESPONSE in forms_of(conversation):
-            self.holds |= _HELD_BY_RESPONSE
+            self.holds |= HELD_BY_RESPONSE
         reader = self.target.dialect.reader
         assert issubclass(reader, PieceReader)
         system = reader.system_of(source.request or {})

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from msgspec.structs import replace
+
 from chatcodec.dialects.base import Dialect
 from chatcodec.dialects.envelope import CONTENT_KEYS, REQUEST, Envelope
 from chatcodec.dialects.wire import Leftovers, Wire
@@ -101,14 +103,7 @@ class Reader:
         leftovers += [((REQUEST, key), value) for key, value in request.items()]
         if not leftovers:
             return conversation
-        extras = conversation.extras + self.extras(leftovers, CONTENT_KEYS)
-        return Conversation(
-            conversation.messages,
-            conversation.id,
-            conversation.tools,
-            extras=extras,
-            spelling=conversation.spelling,
-        )
+        return replace(conversation, extras=conversation.extras + self.extras(leftovers, CONTENT_KEYS))
 
     def extras(self, leftovers: Leftovers, content_keys: frozenset[str] | None = None) -> tuple[Extra, ...]:
         """The leftovers that say something. The blank ones are spelling, which is found later."""

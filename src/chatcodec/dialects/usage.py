@@ -8,6 +8,9 @@ from chatcodec.model import KeyPath, Usage
 # For each field of Usage, where a format keeps it.
 UsageKeys = dict[str, tuple[str] | tuple[str, str]]
 
+# The losses that a provider's response has a place against.
+HELD_BY_RESPONSE = frozenset({"usage", "model-name", "finish-reason"})
+
 OPENAI_USAGE: UsageKeys = {
     "input_tokens": ("prompt_tokens",),
     "output_tokens": ("completion_tokens",),

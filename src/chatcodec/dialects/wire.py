@@ -129,6 +129,10 @@ def tag_of(raw: Any, key: str = "type") -> str:
     return tag.lower() if isinstance(tag, str) else ""
 
 
+def without_nulls(written: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in written.items() if value is not None}
+
+
 def _structs_in(annotation: Any) -> Iterator[type[Wire]]:
     if isinstance(annotation, type) and issubclass(annotation, Wire):
         yield annotation

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from chatcodec.dialects.pieces import without_nulls
-from chatcodec.dialects.wire import tag_of
+from chatcodec.dialects.wire import tag_of, without_nulls
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import Citation, Extra, jsontext
 

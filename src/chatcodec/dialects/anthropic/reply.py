@@ -5,9 +5,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from chatcodec.dialects.anthropic.wire import Reply
-from chatcodec.dialects.pieces import without_nulls
 from chatcodec.dialects.usage import UsageKeys, read_usage, write_usage
-from chatcodec.dialects.wire import Leftovers
+from chatcodec.dialects.wire import Leftovers, without_nulls
 from chatcodec.model import AssistantMessage, Usage
 
 # A message with these forms has a place against the losses of the same names.

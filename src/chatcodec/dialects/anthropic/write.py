@@ -14,9 +14,8 @@ from chatcodec.dialects.anthropic.signatures import voided_signatures
 from chatcodec.dialects.cache import write_cache
 from chatcodec.dialects.fit import QuickWriters
 from chatcodec.dialects.media import AnyMedia, is_public_url, one_source
-from chatcodec.dialects.pieces import without_nulls
 from chatcodec.dialects.turns import TurnWriter
-from chatcodec.dialects.wire import tag_of
+from chatcodec.dialects.wire import tag_of, without_nulls
 from chatcodec.model import (
     AssistantChunk,
     AssistantMessage,

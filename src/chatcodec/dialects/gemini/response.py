@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from chatcodec.dialects.pieces import RESPONSE_KEY, PieceWriter, without_nulls
+from chatcodec.dialects.pieces import RESPONSE_KEY, PieceWriter
 from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.usage import UsageKeys, read_usage, write_usage
-from chatcodec.dialects.wire import Leftovers
+from chatcodec.dialects.wire import Leftovers, without_nulls
 from chatcodec.model import AssistantMessage, Conversation, Extra, Usage, jsontext
 
 _SNAKE_CASE = "snake-case"

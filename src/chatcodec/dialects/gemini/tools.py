@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from chatcodec.dialects.pieces import PieceReader, without_nulls
-from chatcodec.dialects.wire import Wire, attempt
+from chatcodec.dialects.pieces import PieceReader
+from chatcodec.dialects.wire import Wire, attempt, without_nulls
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import OpaquePart, Tool, jsontext
 

@@ -3,9 +3,8 @@
 from typing import Any
 
 from chatcodec.dialects import wire as wires
-from chatcodec.dialects.pieces import without_nulls
 from chatcodec.dialects.reader import within
-from chatcodec.dialects.wire import Inner, Rest, Unknown, Wire, tag_of
+from chatcodec.dialects.wire import Inner, Rest, Unknown, Wire, tag_of, without_nulls
 from chatcodec.model import DecodeError
 
 _PAYLOADS = frozenset({"text", "inlineData", "fileData", "functionCall", "functionResponse"})

@@ -6,7 +6,7 @@ from typing import Any
 from chatcodec.dialects.cache import CacheControl, write_cache
 from chatcodec.dialects.media import AnyMedia, as_url, issuer_of, split_url
 from chatcodec.dialects.reader import Reader
-from chatcodec.dialects.wire import Inner, Leftovers, Wire, attempt, tag_of
+from chatcodec.dialects.wire import Inner, Leftovers, Wire, attempt, tag_of, without_nulls
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import Audio, Cache, File, Image, Media, Reasoning, Signature, Video
 
@@ -165,7 +165,7 @@ def write_media(writer: Writer, part: Media, layout: str) -> dict[str, Any]:
         }
     written: dict[str, Any] = {
         "type": part.kind,
-        **{key: value for key, value in fields.items() if value is not None},
+        **without_nulls(fields),
     }
     pocket = "extras" if layout == "py" else "metadata"
     at_top = layout == "v0" and writer.target.dialect.name != "langchain-js" and "metadata" not in forms

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from chatcodec.dialects.langchain4j import java, wire
 from chatcodec.dialects.media import AnyMedia, as_url, split_url
 from chatcodec.dialects.reader import Reader, require_content
-from chatcodec.dialects.wire import Leftovers, Unknown, Wire
+from chatcodec.dialects.wire import Leftovers, Unknown, Wire, without_nulls
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import Audio, File, Image, Media, OpaquePart, Part, Text, Video, jsontext
 
@@ -88,7 +88,7 @@ def write_media(writer: Writer, part: Media, features: frozenset[str]) -> dict[s
     fields["mimeType"] = part.mime_type
     if "data-url" in forms and (url := as_url(part)):
         fields = {"url": url}
-    source = {key: value for key, value in fields.items() if value is not None}
+    source = without_nulls(fields)
     written: dict[str, Any]
     if type(part) is Image:
         written = {"image": source, "detailLevel": (part.detail or "auto").upper(), "type": "IMAGE"}

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from chatcodec.dialects.cache import Block, read_cache, write_cache
 from chatcodec.dialects.media import AnyMedia, as_url, split_url
 from chatcodec.dialects.reader import Reader
-from chatcodec.dialects.wire import Inner, Unknown
+from chatcodec.dialects.wire import Inner, Unknown, without_nulls
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import Audio, Cache, File, Image, Media, OpaquePart, Part, Refusal, Text, Video, jsontext
 
@@ -196,4 +196,4 @@ def _write_media(part: Media, forms: tuple[str, ...]) -> dict[str, Any]:
         return {"type": "input_audio", "input_audio": {"data": part.data, "format": audio_format}}
     data = part.data if part.data is None else as_url(replace(part, file_id=None)) or part.data
     source = {"file_id": part.file_id, "file_data": data, "filename": part.name}
-    return {"type": "file", "file": {key: value for key, value in source.items() if value is not None}}
+    return {"type": "file", "file": without_nulls(source)}

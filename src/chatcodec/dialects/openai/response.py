@@ -9,10 +9,8 @@ from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.usage import OPENAI_USAGE, read_usage, write_usage
 from chatcodec.dialects.wire import Leftovers
 from chatcodec.dialects.writer import Writer
-from chatcodec.model import AssistantMessage, Conversation, Extra, Spelling, jsontext
+from chatcodec.model import AssistantMessage, Conversation, Extra, jsontext
 
-# The losses that a response has a place against.
-HELD = frozenset({"usage", "model-name", "finish-reason"})
 # Where the extras of the first choice are kept, and the other choices.
 _CHOICE_PATHS = (("$choice",), ("$choices",))
 
@@ -44,10 +42,6 @@ def read_response(
     leftovers += [(("$choice", key), value) for key, value in choice.items()]
     extras = (Extra(reader.family, ("$choices",), jsontext.copy(others), content=True),) if others else ()
     return replace(conversation, messages=(message,), extras=extras, spelling=reader.spelling(["completion"]))
-
-
-def is_response(spelling: Spelling | None, conversation: Conversation) -> bool:
-    return spelling is not None and "completion" in spelling.forms and len(conversation.messages) == 1
 
 
 def write_response(writer: Writer, conversation: Conversation, item: Any) -> dict[str, Any]:

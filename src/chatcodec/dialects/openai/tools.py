@@ -3,7 +3,7 @@
 from typing import Any
 
 from chatcodec.dialects.reader import Reader
-from chatcodec.dialects.wire import Inner, Wire, attempt
+from chatcodec.dialects.wire import Inner, Wire, attempt, without_nulls
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import OpaquePart, Tool, jsontext
 
@@ -66,7 +66,7 @@ def write_tools(writer: Writer, tools: tuple[Tool | OpaquePart, ...]) -> dict[st
                 "parameters": writer.value(tool.parameters, place),
                 "strict": tool.strict,
             }
-            function = {key: value for key, value in function.items() if value is not None}
+            function = without_nulls(function)
             modern = {"function": function} if legacy else {"type": "function", "function": function}
             extras = writer.fit_extras(tool, place).extras
             writer.place_each([extra for extra in extras if not legacy or len(extra.path) > 1], modern)

@@ -13,6 +13,7 @@ from chatcodec.dialects.openai.calls import is_legacy, plain_call, write_call, w
 from chatcodec.dialects.openai.parts import LIFETIMES, narrow_media, write_part
 from chatcodec.dialects.openai.reasoning import write_reasoning
 from chatcodec.dialects.openai.tools import match_choice, write_tools
+from chatcodec.dialects.usage import HELD_BY_RESPONSE
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import (
     AssistantMessage,
@@ -43,15 +44,15 @@ class OpenAIWriter(Writer):
     def write(self, conversation: Conversation, record: bool = False) -> Any:
         spelling = conversation.spelling
         if spelling and "completion" in spelling.forms:
-            if spelling.dialect == self.keeps and response.is_response(spelling, conversation):
-                self.holds |= response.HELD
+            if spelling.dialect == self.keeps and len(conversation.messages) == 1:
+                self.holds |= HELD_BY_RESPONSE
             else:
                 conversation = replace(conversation, spelling=None)
         return super().write(conversation, record)
 
     def learn_messages(self, messages: Sequence[Message], items: Sequence[Any]) -> list[Message]:
         # A response keeps these beside its message.
-        self.holds |= response.HELD
+        self.holds |= HELD_BY_RESPONSE
         return super().learn_messages(messages, items)
 
     def holds_tools(self, forms: tuple[str, ...]) -> bool:
@@ -141,7 +142,7 @@ class OpenAIWriter(Writer):
         return type(message) is ToolResult and self.abilities.calls == "legacy" and not self.own
 
     def _write_result(self, result: ToolResult, content: Any) -> dict[str, Any]:
-        if result.call_id is None and ("legacy" in self.forms(result) or not self.own):
+        if result.call_id is None and "legacy" in self.forms(result):
             return {"role": "function", "name": result.name, "content": content}
         written = _tool(result, content)
         if self.own and result.name is not None:

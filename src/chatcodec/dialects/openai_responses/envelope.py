@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from chatcodec.dialects.pieces import RESPONSE_KEY, last_reply, without_nulls
+from chatcodec.dialects.pieces import RESPONSE_KEY, last_reply
 from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.usage import UsageKeys, read_usage, write_usage
-from chatcodec.dialects.wire import Leftovers, Wire, attempt, tag_of
+from chatcodec.dialects.wire import Leftovers, Wire, attempt, tag_of, without_nulls
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import AssistantMessage, Message, OpaquePart, Tool, jsontext
 

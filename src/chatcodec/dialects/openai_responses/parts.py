@@ -7,9 +7,8 @@ from msgspec.structs import replace
 from chatcodec.dialects.citations import read_citations, write_citation
 from chatcodec.dialects.media import AnyMedia, as_url, is_public_url, one_source, split_url
 from chatcodec.dialects.openai.parts import DETAILS, Breakpoint, mark_cache, with_file_name
-from chatcodec.dialects.pieces import without_nulls
 from chatcodec.dialects.reader import Reader
-from chatcodec.dialects.wire import Unknown, Wire
+from chatcodec.dialects.wire import Unknown, Wire, without_nulls
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import Audio, Cache, File, Image, Media, OpaquePart, Part, Refusal, Text, jsontext
 
