@@ -8,18 +8,18 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import chain, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from chatcodec.history.meaning import meaning
-from chatcodec.history.normal import Arguments
-from chatcodec.history.pairing import call_at, pair, survey
+from chatcodec.history.pairing import calls
+from chatcodec.migration.links import linked
 from chatcodec.migration.overlap import Conflict, find_overlap
-from chatcodec.model import Message, SystemMessage, ToolCall, ToolResult
+from chatcodec.model import Message, SystemMessage, ToolResult
 
 Messages = Sequence[Message]
+
+_BETWEEN = "the new messages would have to stand between ones that the target has"
 
 
 class Gap(NamedTuple):
@@ -28,6 +28,8 @@ class Gap(NamedTuple):
     # What to add, by index in the source.
     missing: dict[int, Message]
     note: str | None = None
+    # How many of the new calls got another id.
+    renamed: int = 0
 
 
 def find_gap(source: Messages, target: Messages, held: Messages, hold: Callable[[Messages], Messages]) -> Gap:
@@ -37,6 +39,9 @@ def find_gap(source: Messages, target: Messages, held: Messages, hold: Callable[
     overlap = find_overlap(turns, _turns(theirs))
     if overlap.end > len(turns):
         return Gap(len(source), {}, "target-ahead")
+    shared = overlap.end - max(overlap.start, 0)
+    if overlap.start and shared < len(turns) and shared <= _unsettled(_turns(theirs)):
+        raise Conflict(_BETWEEN)
     cut = _cut(source, turns, overlap.end, hold)
     has_new_turns = overlap.end < len(turns)
     wanted, there = _systems(ours), _systems(theirs)
@@ -48,11 +53,14 @@ def find_gap(source: Messages, target: Messages, held: Messages, hold: Callable[
         indexes = _missing_systems(source, cut, wanted, theirs)
     if not has_new_turns and indexes and indexes[0] < cut and not set(there) <= set(wanted):
         raise Conflict("the target has the same turns under another system message")
+    renamed = 0
     if has_new_turns:
         indexes += [at for at in range(cut, len(source)) if type(source[at]) is not SystemMessage]
-    relinked = _relinked(source, cut, target)
-    missing = {at: relinked.get(at, source[at]) for at in sorted(indexes)}
-    return Gap(cut, missing, "older-turns" if overlap.start > 0 else None)
+        added = linked(source, cut, target)
+        renamed = sum(old != new for old, new in zip(calls(source[cut:]), calls(added), strict=True))
+        source = [*source[:cut], *added]
+    missing = {at: source[at] for at in sorted(indexes)}
+    return Gap(cut, missing, "older-turns" if overlap.start > 0 else None, renamed)
 
 
 def _said(messages: Messages) -> list[Message]:
@@ -67,15 +75,32 @@ def _systems(messages: Messages) -> list[Message]:
     return [message for message in messages if type(message) is SystemMessage]
 
 
+def _unsettled(turns: Messages) -> int:
+    """How many last turns are calls and results, if parallel calls that were split wait among them.
+
+    Their results go between them, so the source may no longer have these turns in a row, and a match with
+    them alone may be chance.
+    """
+    owners = {index for (index, _), _ in calls(turns)}
+    backwards = reversed(range(len(turns)))
+    last = list(takewhile(lambda at: at in owners or type(turns[at]) is ToolResult, backwards))
+    return len(last) if any(at in owners and at + 1 in owners for at in last) else 0
+
+
 def _cut(source: Messages, turns: Messages, count: int, hold: Callable[[Messages], Messages]) -> int:
     """The length of the shortest start of `source` that gives the first `count` turns."""
     places = [at for at, message in enumerate(source) if type(message) is not SystemMessage]
     if list(map(type, turns)) == [type(source[at]) for at in places]:
         return places[count - 1] + 1 if count else 0
+
     # The poorer dialect drops, joins or splits messages.
-    return bisect_left(
-        range(len(source)), True, key=lambda cut: _turns(_said(hold(source[:cut])))[:count] == turns[:count]
-    )
+    def given(cut: int) -> list[Message]:
+        return _turns(_said(hold(source[:cut])))
+
+    cut = bisect_left(range(len(source)), True, key=lambda cut: given(cut)[:count] == turns[:count])
+    if given(cut) != turns[:count]:
+        raise Conflict(_BETWEEN)
+    return cut
 
 
 def _system_places(messages: Messages) -> list[int]:
@@ -113,23 +138,3 @@ def _missing_systems(source: Messages, cut: int, wanted: Messages, theirs: Messa
             missing.append(at)
         seen.add(said)
     return missing
-
-
-def _relinked(source: Messages, cut: int, target: Messages) -> dict[int, Message]:
-    """New results of calls that the target already has, under the ids that those calls have there."""
-    waiting: dict[str, list[ToolCall]] = {}
-    # So that `pop` gives the latest message's calls first, in their order.
-    for _, call in sorted(survey(target).unanswered.items(), key=lambda item: (item[0][0], -item[0][1])):
-        waiting.setdefault(call.name, []).append(call)
-    relinked: dict[int, Message] = {}
-    late = [(place, at) for at, place in pair(source).items() if place[0] < cut <= at]
-    for place, at in sorted(late, key=lambda item: (-item[0][0], item[0][1])):
-        ours, result = call_at(source, place), source[at]
-        if (rivals := waiting.get(ours.name)) and type(result) is ToolResult:
-            arguments = Arguments(ours.arguments)
-            alike = (n for n in reversed(range(len(rivals))) if Arguments(rivals[n].arguments) == arguments)
-            same_id = (n for n, rival in enumerate(rivals) if ours.id and rival.id == ours.id)
-            theirs = rivals.pop(next(chain(same_id, alike), -1))
-            # Without an id, a result finds its call by the tool's name.
-            relinked[at] = replace(result, call_id=theirs.id, name=result.name if theirs.id else theirs.name)
-    return relinked

@@ -107,7 +107,7 @@ class Planner(Struct, frozen=True, kw_only=True):
         if CONTENT_CODES.isdisjoint(result.loss_codes) and not check(result.conversation, self.to):
             return []
         written = self._read(result.data, self.to)
-        return [finding.code for finding in check(written, self.to) if finding.message >= start]
+        return [finding.code for finding in check(written, self.to) if (finding.message or 0) >= start]
 
     def _prepared(self, task: Task, conversation: Conversation) -> Conversation:
         """After the hook, and out of the source's envelope. Only a line carries its own id."""
@@ -157,7 +157,8 @@ class Planner(Struct, frozen=True, kw_only=True):
         if not gap.missing:
             return Plan(note=gap.note)
         plan = self._extension(target, base, list(gap.missing.values()))
-        plan.losses, plan.note = [loss.code for loss in losses], gap.note
+        plan.losses = [loss.code for loss in losses] + ["rewritten-id"] * gap.renamed
+        plan.note = gap.note
         return plan
 
     def _convert(
