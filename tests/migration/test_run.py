@@ -81,6 +81,31 @@ def test_text_that_is_not_utf_8_rejects_only_its_conversation(source, target):
     assert [(item.id, item.row) for item in migrate(source, target, "langchain4j").rejections] == [("b", "2")]
 
 
+@pytest.mark.parametrize("indexed", [False, True])
+def test_an_id_that_is_not_utf_8_rejects_only_its_conversation(source, tmp_path, indexed):
+    source.add_rows({"a": turns("u1"), "b": turns("u1", "a1"), "c": turns("u1")})
+    source.sql("UPDATE message_store SET session_id = CAST(x'62f8' AS TEXT) WHERE session_id = 'b'")
+    if indexed:
+        source.sql("CREATE INDEX by_session ON message_store (session_id)")
+    report = migrate(source, tmp_path / "out.jsonl", "openai", journal=tmp_path / "journal")
+    assert counts(report) == (2, 0, 1)
+    assert str(report.rejections[0]) == (
+        r"conversation 'b\udcf8': its id is not UTF-8; mend it in the database"
+    )
+    # Nor does it keep other conversations out of its table.
+    (tmp_path / "new.jsonl").write_text('{"id": "d", "messages": [{"role": "user", "content": "u1"}]}')
+    assert counts(migrate(tmp_path / "new.jsonl", source, "langchain-py")) == (1, 0, 0)
+
+
+@pytest.mark.parametrize("column", ["conversation_id", "type", "content"])
+def test_any_column_that_is_not_utf_8_rejects_only_its_conversation(source, target, tmp_path, column):
+    migrate(source.add_rows({"a": turns("u1"), "b": turns("u1")}), target, target_layout="spring-ai")
+    target.sql(f"UPDATE SPRING_AI_CHAT_MEMORY SET {column} = CAST(x'ff' AS TEXT) WHERE conversation_id = 'b'")
+    report = migrate(target, tmp_path / "out.jsonl", "openai")
+    assert counts(report) == (1, 0, 1)
+    assert "not UTF-8" in report.rejections[0].reason
+
+
 def test_rows_without_a_conversation_are_reported(db):
     db.add_rows({"a": turns("u1"), None: turns("u1")})
     report = migrate(db, db, "langchain4j")

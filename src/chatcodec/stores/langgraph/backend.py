@@ -11,6 +11,7 @@ import msgspec
 import sqlalchemy as sa
 
 from chatcodec.model.errors import DecodeError
+from chatcodec.model.jsontext import HALF_EMOJI
 from chatcodec.stores.address import Address
 from chatcodec.stores.base import CHANGED, Backend, Record, Store, StoreError, Write
 from chatcodec.stores.langgraph.state import current_state
@@ -18,7 +19,7 @@ from chatcodec.stores.langgraph.tables import Tables, Thread
 from chatcodec.stores.langgraph.values import UnreadableError, to_json
 from chatcodec.stores.layout import Layout, Limits
 from chatcodec.stores.registry import missing_extra
-from chatcodec.stores.sql.engine import Database
+from chatcodec.stores.sql.engine import BAD_ID, Database
 
 # What a checkpoint of another shape than LangGraph's raises on the way.
 _DAMAGE = (
@@ -135,6 +136,8 @@ class LangGraphStore(Store):
     def _read(self, thread_id: str, thread: Thread) -> Record | None:
         channel = self.layout.channel
         latest_id = None
+        if HALF_EMOJI.search(thread_id):
+            return Record(thread_id, fault=BAD_ID)
         try:
             if not (latest := thread.latest()):
                 fault = "it has checkpoints of subgraphs only"

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from chatcodec.stores.address import Address
 from chatcodec.stores.base import StoreError
 from chatcodec.stores.registry import missing_extra
 from chatcodec.stores.sqlite_file import needs_tidying
+
+BAD_ID = "its id is not UTF-8; mend it in the database"
 
 _DRIVERS = {"postgresql": "postgresql+psycopg", "mysql": "mysql+pymysql"}
 _LOCK_SECONDS = 30
@@ -111,6 +114,8 @@ class Database:
             connection = sqlite3.connect(
                 uri, _LOCK_SECONDS, isolation_level=None, check_same_thread=False, uri=True
             )
+            # By default, one value that is no UTF-8 fails every query that meets it.
+            connection.text_factory = methodcaller("decode", "utf-8", "surrogateescape")
             if not self.writable:
                 connection.execute("PRAGMA query_only = ON")
             return connection
@@ -149,13 +154,15 @@ class Database:
             if isinstance(error, (sa.exc.IntegrityError, sa.exc.DataError)) or code in _MYSQL_BAD_VALUES:
                 raise RefusedValues(f"the database refused it: {self._describe(error)}") from None
             raise StoreError(f"{self.address}: {self._describe(error)}") from None
+        except UnicodeEncodeError:
+            raise StoreError(f"{self.address}: the name of a table or column is not UTF-8") from None
 
     def _describe(self, error: sa.exc.DBAPIError) -> str:
         """The driver's own words, unless they may quote a value."""
         cause = error.orig or error
         words = str(cause.args[-1]).strip().partition("\n")[0] if cause.args else type(cause).__name__
         if self.kind == "sqlite":
-            return words.partition(" with text '")[0]
+            return words
         if error.connection_invalidated:
             return "the connection was lost"
         if (error.statement or "").startswith(("INSERT", "UPDATE")):

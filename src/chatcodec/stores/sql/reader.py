@@ -193,9 +193,8 @@ class Reader:
         messages = []
         for name, role, text in zip(record.rows, map(str, roles), texts, strict=True):
             known = self._layout.roles.get(role)
-            try:
-                words = text.decode() if isinstance(text, bytes) else text
-            except UnicodeError:
+            words = text.decode(errors="surrogateescape") if isinstance(text, bytes) else text
+            if jsontext.HALF_EMOJI.search(f"{role}{words}"):
                 record.fault, record.fault_row = "the text is not UTF-8", name
                 return record
             messages.append({"type": TEXT_TYPES[known] if known else role, "message": words})
@@ -213,4 +212,4 @@ def _id(key: Any) -> str:
 
 
 def _bytes(payload: Any) -> bytes:
-    return payload if isinstance(payload, bytes) else str(payload).encode()
+    return payload if isinstance(payload, bytes) else str(payload).encode(errors="surrogateescape")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from chatcodec.model.jsontext import HALF_EMOJI
 from chatcodec.stores.base import CHANGED, Record, Store, StoreError, Write
 from chatcodec.stores.layout import Limits
-from chatcodec.stores.sql.engine import Database, Overtaken, RefusedValues
+from chatcodec.stores.sql.engine import BAD_ID, Database, Overtaken, RefusedValues
 from chatcodec.stores.sql.layout import SqlLayout
 from chatcodec.stores.sql.reader import Reader, TooLarge
 from chatcodec.stores.sql.schema import limits_of
@@ -60,7 +61,9 @@ class TableStore(Store):
     def scan(self) -> Iterator[Record]:
         if None in self._keys:
             yield Record("", fault="some rows have NULL for their conversation's id")
-        yield from self.require(self.ids(), "it was deleted during the run, or its id cannot be looked up")
+        yield from (Record(name, fault=BAD_ID) for name in filter(HALF_EMOJI.search, self.ids()))
+        readable = list(filterfalse(HALF_EMOJI.search, self.ids()))
+        yield from self.require(readable, "it was deleted during the run, or its id cannot be looked up")
 
     def select(self, ids: Sequence[str]) -> Iterator[Record]:
         # Where the database ignores case, asking for one spelling of an id also gives the others.
