@@ -209,3 +209,12 @@ def test_diff_never_calls_files_the_same_when_a_line_is_unreadable():
     save_lines("a.jsonl", ("1", "a"), ("2", None))
     done = run("diff", "a.jsonl", "a.jsonl")
     assert (done.status, "same" in done.stderr) == (1, False)
+
+
+def test_show_marks_a_declared_tool_that_the_target_rejects():
+    tool = {"type": "function", "function": {"name": "ferry fare"}}
+    request = {"messages": [{"role": "user", "content": "Hi"}], "tools": [tool]}
+    Path("request.json").write_text(json.dumps(request))
+    lines = run("show", "request.json", "--for", "openai").stdout.splitlines()
+    assert lines[0].endswith("1 problem")
+    assert lines[1].startswith("✗ declared-name")

@@ -82,8 +82,8 @@ class _Transcript:
         for index, place in self._pairs.items():
             if heads[index] == place[0]:
                 self._beside.setdefault(place, []).append(index)
-        self._findings: dict[tuple[int, int | None], list[Finding]] = {}
-        for finding in checking.check(messages, rules):
+        self._findings: dict[tuple[int | None, int | None], list[Finding]] = {}
+        for finding in checking.check(found.conversation, rules):
             self._findings.setdefault((finding.message, finding.part), []).append(finding)
 
     def write(self) -> None:
@@ -97,6 +97,8 @@ class _Transcript:
             (f" · {' · '.join(facts)}", "dim"),
             (f" · {counted(problems, 'problem')}" if problems else "", "bold red"),
         )
+        for position in range(len(conversation.tools)):
+            self._write_findings(None, position, "")
         nested = {index for indexes in self._beside.values() for index in indexes}
         for index, message in enumerate(self._messages):
             if index not in nested:
@@ -152,7 +154,7 @@ class _Transcript:
             self._screen.write((f"← {index} ", "dim"), ("result", "yellow"), margin=(f"{self._indent}  ", ""))
             self._write_body(index, f"{self._indent}  ")
 
-    def _write_findings(self, index: int, position: int | None, indent: str) -> None:
+    def _write_findings(self, index: int | None, position: int | None, indent: str) -> None:
         for finding in self._findings.get((index, position), ()):
             spans = (finding.code, "bold red"), (f": {one_line(finding.detail, 200)}", "red")
             self._screen.write(*spans, margin=(f"{indent}  ", ""), first=(f"{indent}✗ ", "bold red"))
