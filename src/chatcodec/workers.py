@@ -46,6 +46,7 @@ def ordered_map(
     generator (see `contextlib.closing`) ends the workers at once.
     """
     jobs = jobs or cores()
+    _keep_freed_memory()
     if jobs == 1:
         yield from map(function, items)
         return
@@ -56,7 +57,6 @@ def ordered_map(
         return
     tasks = chain(iter(first), tasks)
     del first
-    _keep_freed_memory()
     pool = _Pool(function, jobs)
     try:
         yield from pool.run(tasks)

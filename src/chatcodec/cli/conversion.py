@@ -60,16 +60,25 @@ class Conversion(Struct, frozen=True, kw_only=True):
 
     def __call__(self, batch: Iterable[Record]) -> Outcome:
         outcome = Outcome()
+        # Counting once a batch is several times as quick as once a conversation.
+        sources: list[str | None] = []
+        codes: list[str] = []
         for record in batch:
             try:
-                self._convert(record, outcome)
+                result = self._convert(record, outcome)
             except DecodeError as error:
                 self._fail(record, record.locate(error), outcome)
             except LossError as error:
                 self._refuse(record, error, outcome)
+            else:
+                sources.append(result.source)
+                codes += result.loss_codes
+        outcome.tally.converted = len(sources)
+        outcome.tally.sources.update(filter(None, sources))
+        outcome.tally.losses.update(codes)
         return outcome
 
-    def _convert(self, record: Record, outcome: Outcome) -> None:
+    def _convert(self, record: Record, outcome: Outcome) -> codec.Result:
         result = codec.convert(
             record.data,
             self.to,
@@ -83,10 +92,6 @@ class Conversion(Struct, frozen=True, kw_only=True):
         outcome.output += result.data
         outcome.output += b"\n"
         tally = outcome.tally
-        tally.converted += 1
-        if result.source:
-            tally.sources[result.source] += 1
-        tally.losses.update(result.loss_codes)
         if advice := result.advice:
             tally.advice.update(advice)
         if record.dropped_keys:
@@ -99,6 +104,7 @@ class Conversion(Struct, frozen=True, kw_only=True):
             entries = [{"code": change.code, "kind": "change"} | asdict(change) for change in changes]
             entries += map(asdict, [*map(_row_loss, record.dropped_keys), *result.losses])
             self._report(record, result.id, entries, outcome)
+        return result
 
     def _fail(self, record: Record, error: DecodeError, outcome: Outcome) -> None:
         outcome.tally.failed += 1

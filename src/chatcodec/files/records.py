@@ -86,15 +86,13 @@ class Lines(Struct, frozen=True):
     order: Order | None
 
     def __iter__(self) -> Iterator[Record]:
-        as_written = self.order != "newest-first" and mongodb.NUMBER_MARK not in self.block.data
         for number, line in self.block.lines():
-            record = Record(line, line, self.file, number)
-            yield record if as_written else restated(record, self.order)
+            yield restated(Record(line, line, self.file, number), self.order)
 
 
 def restated(record: Record, order: Order | None) -> Record:
     """A record with MongoDB's numbers as plain ones, and its messages oldest first."""
-    if order != "newest-first" and mongodb.NUMBER_MARK not in record.raw:
+    if order != "newest-first" and not mongodb.may_have_numbers(record.raw):
         return record
     try:
         return holding(record, parse(record.raw), order)
@@ -118,7 +116,7 @@ def parse(data: bytes, line: int | None = None) -> Any:
     """Parse a document or a line of a file."""
     try:
         value = jsontext.loads(data)
-        return mongodb.with_plain_numbers(value) if mongodb.NUMBER_MARK in data else value
+        return mongodb.with_plain_numbers(value) if mongodb.may_have_numbers(data) else value
     except DecodeError as error:
         raise at_line(error, line or error.line) from None
 
