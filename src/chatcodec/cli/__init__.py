@@ -1,6 +1,5 @@
 """The `chatcodec` command: a table of commands, each imported only when it runs."""
 
-import gc
 from importlib import import_module
 from typing import Any
 
@@ -54,5 +53,3 @@ def main() -> None:
       2  wrong usage
       3  refused, because content would be lost
     """
-    # Parsed JSON has no cycles, and looking for them takes a fifth of the time on a large document.
-    gc.set_threshold(100_000)
