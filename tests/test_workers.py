@@ -81,6 +81,24 @@ def test_a_dead_worker_ends_the_run_and_the_others():
     assert multiprocessing.active_children() == []
 
 
+def die_while_answering(_):
+    class Fatal:
+        def __reduce__(self):
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    return [bytes(2**20), Fatal()]
+
+
+def test_a_worker_that_dies_in_the_middle_of_its_output():
+    with pytest.raises(WorkerError, match="killed by signal 9"):
+        list(ordered_map(die_while_answering, count(), 2))
+
+
+def test_workers_that_start_afresh_as_on_macos_and_windows(monkeypatch):
+    monkeypatch.setattr(multiprocessing, "Process", multiprocessing.get_context("spawn").Process)
+    assert list(ordered_map(abs, range(-9, 0), 2)) == list(range(9, 0, -1))
+
+
 def test_reading_stays_close_behind_a_slow_item_and_closing_ends_the_workers():
     items = count()
     with closing(ordered_map(slow_at_first, items, 2)) as outputs:

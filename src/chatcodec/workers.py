@@ -12,13 +12,16 @@ from chatcodec.model.errors import ChatcodecError
 
 if TYPE_CHECKING:
     from multiprocessing import Process
-    from multiprocessing.connection import Connection
+    from socket import socket
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
 # How many outputs per worker may wait for a slow earlier one. It bounds memory.
 _LEAD = 4
+_PIPE_BYTES = 2 * 2**20
+# What a pipe raises when its other end has gone.
+_BROKEN = (EOFError, OSError, pickle.UnpicklingError)
 
 
 class WorkerError(ChatcodecError):
@@ -93,8 +96,8 @@ class _Pool(Generic[Item, Output]):
     def __init__(self, function: Callable[[Item], Output], jobs: int) -> None:
         self._function = function
         self._jobs = jobs
-        self._workers: dict[Connection, Process] = {}
-        self._busy: dict[Connection, int] = {}
+        self._workers: dict[socket, Process] = {}
+        self._busy: dict[socket, int] = {}
         self._done: dict[int, Output | _Raised] = {}
         self._turn = 0
 
@@ -140,21 +143,28 @@ class _Pool(Generic[Item, Output]):
         ready: list[Any] = wait(list(self._busy))
         for pipe in ready:
             try:
-                self._done[self._busy.pop(pipe)] = pipe.recv()
-            except (EOFError, OSError):
+                self._done[self._busy.pop(pipe)] = _take(pipe)
+            except _BROKEN:
                 raise self._died(pipe) from None
 
-    def _start(self) -> "Connection":
-        from multiprocessing import Pipe, Process
+    def _start(self) -> "socket":
+        from multiprocessing import Process
+        from socket import SO_SNDBUF, SOL_SOCKET, socketpair
 
-        ours, theirs = Pipe()
+        ours, theirs = socketpair()
+        for end in (ours, theirs):
+            # An application may have given all its sockets a timeout.
+            end.settimeout(None)
+            # Room for a whole batch, as far as the system allows, spares both sides taking turns.
+            with suppress(OSError):
+                end.setsockopt(SOL_SOCKET, SO_SNDBUF, _PIPE_BYTES)
         process = Process(target=_serve, args=(self._function, theirs, [ours, *self._workers]), daemon=True)
         process.start()
         self._workers[ours] = process
         theirs.close()
         return ours
 
-    def _died(self, pipe: "Connection") -> WorkerError:
+    def _died(self, pipe: "socket") -> WorkerError:
         process = self._workers[pipe]
         process.join(1)
         code = process.exitcode or 0
@@ -162,12 +172,18 @@ class _Pool(Generic[Item, Output]):
         return WorkerError(f"a worker process {end}; if memory ran out, try again with --jobs 1")
 
 
-def _put(pipe: "Connection", value: object) -> None:
-    # The pipe's own `send` uses an older protocol, which copies a bytearray twice more.
-    pipe.send_bytes(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+def _put(pipe: "socket", value: object) -> None:
+    # On a file, pickle passes long bytes without a copy. The pipes of multiprocessing make three.
+    with pipe.makefile("wb") as file:
+        pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
 
 
-def _serve(function: Callable[[Any], Any], pipe: "Connection", parents_ends: "list[Connection]") -> None:
+def _take(pipe: "socket") -> Any:
+    with pipe.makefile("rb") as file:
+        return pickle.load(file)
+
+
+def _serve(function: Callable[[Any], Any], pipe: "socket", parents_ends: "list[socket]") -> None:
     # Ctrl-C reaches every process of the terminal, and the parent alone answers it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -175,9 +191,9 @@ def _serve(function: Callable[[Any], Any], pipe: "Connection", parents_ends: "li
     for end in parents_ends:
         end.close()
     _keep_freed_memory()
-    with suppress(EOFError, OSError):
+    with suppress(*_BROKEN):
         while True:
-            item = pipe.recv()
+            item = _take(pipe)
             try:
                 output = function(item)
             except Exception as error:
