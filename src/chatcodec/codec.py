@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import itemgetter
 from typing import Any
 
@@ -26,6 +26,7 @@ Data = bytes | bytearray | memoryview | str | Sequence[Any] | dict[str, Any]
 Allow = str | Iterable[str]
 
 PROVIDERS = ("anthropic", "bedrock", "google", "openai")
+_code_of = itemgetter(0)
 
 
 class Result:
@@ -56,7 +57,7 @@ class Result:
     def data(self) -> bytes:
         """Compact JSON."""
         if self._data is None:
-            self._data = self._writer.dump(self._written()[0])
+            self._data = self._writer.dump(self._document if self._items else self._written()[0])
         return self._data
 
     @cached_property
@@ -164,7 +165,7 @@ def check_options(
     """Raise UsageError for an unknown dialect, variant, loss code or provider, before any work is done."""
     lookup(to)
     _dialect(source)
-    _allowed(allow)
+    _forbidden(allow)
     _check_provider(signatures_from)
 
 
@@ -179,15 +180,20 @@ def _dialect(name: str | None) -> Dialect | None:
     return None if name is None else lookup(name).dialect
 
 
-def _allowed(allow: Allow) -> frozenset[str]:
-    codes = frozenset([allow] if isinstance(allow, str) else allow)
-    for code in codes - LOSS_CODES.keys() - {"all"}:
+def _forbidden(allow: Allow) -> frozenset[str]:
+    """The content losses that are not allowed."""
+    return _forbidden_beside(frozenset([allow] if isinstance(allow, str) else allow))
+
+
+@lru_cache(maxsize=64)
+def _forbidden_beside(allowed: frozenset[str]) -> frozenset[str]:
+    for code in allowed - LOSS_CODES.keys() - {"all"}:
         close = get_close_matches(code, LOSS_CODES, n=1)
         hint = (
             f"did you mean {close[0]}?" if close else f"content losses are {', '.join(sorted(CONTENT_CODES))}"
         )
         raise UsageError(f"there is no loss code {code!r}; {hint}")
-    return CONTENT_CODES if "all" in codes else codes
+    return frozenset() if "all" in allowed else CONTENT_CODES - allowed
 
 
 def _write(
@@ -201,10 +207,10 @@ def _write(
 ) -> Result:
     if signatures_from is not None:
         _check_provider(signatures_from)
-    forbidden = CONTENT_CODES - _allowed(allow) if allow else CONTENT_CODES
+    forbidden = _forbidden(allow) if allow else CONTENT_CODES
     result = _attempt(conversation, target, signatures_from, record, edits)
     writer = result._writer
-    if forbidden and not forbidden.isdisjoint(map(itemgetter(0), writer.notes)):
+    if writer.notes and forbidden and not forbidden.isdisjoint(map(_code_of, writer.notes)):
         refused = [note for note in writer.notes if note[0] in forbidden]
         # What was read goes back whole into its own dialect, though no trial shows it without the spelling.
         last_resort = unedited.dialect if unedited and not edits else "canonical"

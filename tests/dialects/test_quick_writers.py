@@ -12,6 +12,16 @@ TARGETS = [
     for target in (dialect.name, *(f"{dialect.name}@{variant}" for variant in dialect.variants))
 ]
 
+IMAGES = [
+    chatcodec.Image("https://example.com/a.png"),
+    chatcodec.Image("https://example.com/a.png", mime_type="image/png"),
+    chatcodec.Image("https://example.com/a.png", name="a.png"),
+    chatcodec.Image(data="QQ==", mime_type="image/png", detail="low"),
+    chatcodec.Image(data="QQ==", mime_type="image/png", detail="ultra_high"),
+    chatcodec.Image(data="QQ=="),
+    chatcodec.Image(file_id="file-1"),
+]
+
 
 def history(text):
     call = chatcodec.ToolCall("fare", "{}", "c1")
@@ -34,6 +44,15 @@ def history(text):
         chatcodec.AssistantMessage((chatcodec.ToolCall("fare", text, "c2"), call)),
         chatcodec.UserMessage(parts, extras=(chatcodec.Extra("openai", ("trace",), 1),)),
         chatcodec.AssistantMessage(parts, "msg_2"),
+        chatcodec.AssistantMessage(parts, usage=chatcodec.Usage(1, 2, 3), model="m", finish_reason="stop"),
+        chatcodec.AssistantMessage((call,), "msg_3", model="m", extras=foreign),
+        chatcodec.SystemMessage(parts, "s1"),
+        chatcodec.SystemMessage(parts, developer=True),
+        chatcodec.UserMessage(parts * 2, extras=foreign),
+        *(chatcodec.UserMessage((*parts, image)) for image in IMAGES),
+        chatcodec.AssistantMessage((chatcodec.ToolCall("fare"),), extras=foreign),
+        chatcodec.ToolResult(parts, name="fare", extras=foreign),
+        chatcodec.AssistantMessage((chatcodec.ToolCall("fare", "{}", "c3"),)),
     ]
 
 

@@ -1,11 +1,13 @@
 """What surrounds a conversation's messages: nothing, a record with an id, or a batch line."""
 
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
 
 from chatcodec.dialects.wire import Leftovers
-from chatcodec.model import DecodeError, jsontext
+from chatcodec.model import DecodeError, KeyPath, jsontext
 
 # In order of preference. A batch result has both `custom_id`, the user's, and `id`, the provider's.
 ID_KEYS = (
@@ -43,7 +45,7 @@ class Envelope(Struct):
     path: str
     forms: tuple[str, ...]
     id: str | None = None
-    outside: Leftovers = []
+    outside: Sequence[tuple[KeyPath, Any]] = ()
 
 
 def unwrap(document: dict[str, Any]) -> Envelope:
@@ -77,8 +79,8 @@ def wrap(request: dict[str, Any], conversation_id: str | None, forms: tuple[str,
     document = request
     for key in reversed(_wrapper_keys(forms)):
         document = {key: document}
-    if conversation_id is not None and (key := id_key(forms) or ""):
-        return {key: conversation_id, **document}
+    if conversation_id is not None and (name := id_key(forms)):
+        return {name: conversation_id, **document}
     return document
 
 
@@ -87,17 +89,19 @@ def with_messages(document: Any, forms: tuple[str, ...], messages: Any) -> Any:
     return _replaced(document, _wrapper_keys(forms), messages)
 
 
-def _wrapper_keys(forms: tuple[str, ...]) -> list[str]:
-    return [key for form in forms if form in WRAPPERS for key in WRAPPERS[form]]
+@lru_cache(maxsize=64)
+def _wrapper_keys(forms: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(key for form in forms if form in WRAPPERS for key in WRAPPERS[form])
 
 
-def _replaced(holder: Any, path: list[str], messages: Any) -> Any:
+def _replaced(holder: Any, path: tuple[str, ...], messages: Any) -> Any:
     key = path[0] if path else "messages"
     if not isinstance(holder, dict) or key not in holder:
         return holder
     return {**holder, key: _replaced(holder[key], path[1:], messages) if path else messages}
 
 
+@lru_cache(maxsize=64)
 def id_key(forms: tuple[str, ...]) -> str | None:
     return next((key for key in forms if key in ID_KEYS), None)
 

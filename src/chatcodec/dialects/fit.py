@@ -1,9 +1,11 @@
 """Fitting a history to a target. Afterwards the writer has only to spell it."""
 
 from collections.abc import Callable, Sequence
-from itertools import count
-from typing import Any, NamedTuple
+from itertools import compress, count
+from operator import is_not
+from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from chatcodec.dialects.fit_parts import PartFitter, is_hollow
@@ -32,7 +34,7 @@ from chatcodec.model import (
 STANDARD_ROLES = ("user", "assistant")
 
 
-class QuickWriters(NamedTuple):
+class QuickWriters(Struct, frozen=True):
     """Quick ways to write the commonest messages. Each gives just what `write_message` would."""
 
     # For a message that is one text, which is not blank, and no more.
@@ -41,6 +43,10 @@ class QuickWriters(NamedTuple):
     result: Callable[[Any, str], Any] | None = None
     # For an assistant's text and calls, with no more to any of them. It may decline by giving None.
     calls: Callable[[AssistantMessage], Any] | None = None
+    # The same for a user's texts and images.
+    parts: Callable[[UserMessage], Any] | None = None
+    # Like `user`.
+    system: Callable[[Any, str], Any] | None = None
 
 
 _NONE_QUICK = QuickWriters()
@@ -76,7 +82,7 @@ class Fitter(PartFitter):
         self._pairs: dict[int, CallPlace] | None = None
         self._dropped_calls: set[CallPlace] = set()
         self._speakers: set[str] | None = None
-        self._lacks_ids = self._modern = False
+        self._lacks_ids = self._modern = self._reshaped = False
         fitted = self._fit_each(messages)
         if self._modern and self.abilities.calls == "legacy":
             return self._as_legacy(fitted)
@@ -97,76 +103,89 @@ class Fitter(PartFitter):
 
     def _fit_each(self, messages: Sequence[Message]) -> list[Message]:
         # The hot loop: an ordinary message passes with a few tests, and a quick writer may write it.
-        notes, abilities = self.notes, self.abilities
-        drops_ids = "message-id" not in self.holds
-        names_results, legacy = abilities.names_results, abilities.calls == "legacy"
-        holds_calls = abilities.calls != "none"
-        write_user, write_assistant, write_result, write_calls = self.quick_writers()
-        if legacy:
-            write_result = write_calls = None
+        drops_ids, calls = "message-id" not in self.holds, self.abilities.calls
+        drops_calls, names_results = calls == "none", self.abilities.names_results
+        quick = self.quick_writers()
+        if calls == "legacy":
+            quick = replace(quick, result=None, calls=None)
         fitted = list(messages)
         self.written = written = [None] * len(fitted)
-        dropped = set()
+        dropped = []
+        special: object
+        special_parts: object
+        more: object
         for position, self.index, message in zip(count(), self.origins, messages):  # noqa: B020
-            parts = message.parts
-            if len(parts) == 1 and type(part := parts[0]) is Text:
-                text = part.text
-                plain_parts = not (part.citations or part.extras or part.signature or part.cache)
-            else:
-                text = ""
-                plain_parts = self._are_plain(message, holds_calls)
             # Each branch reads its own attributes, as the interpreter is quickest where it meets one class.
             if type(message) is AssistantMessage:
-                extras, message_id, write = message.extras, message.id, write_assistant
-                plain = not (message.spelling or message.usage or message.model or message.finish_reason)
-                plain = plain and message.name is None and message.weight is None
+                parts, extras, message_id = message.parts, message.extras, message.id
+                special = message.spelling or message.name is not None or message.weight is not None
+                more = message.usage or message.model or message.finish_reason
+                write = quick.assistant
             elif type(message) is UserMessage:
-                extras, message_id, write = message.extras, message.id, write_user
-                plain = message.spelling is None and message.name is None
+                parts, extras, message_id = message.parts, message.extras, message.id
+                special, more, write = message.spelling or message.name is not None, False, quick.user
             elif type(message) is ToolResult:
-                extras, message_id, write = message.extras, message.id, write_result
-                plain = not (message.spelling or message.is_error or self._dropped_calls)
-                plain = plain and holds_calls and message.call_id is not None and message.artifact is None
+                parts, extras, message_id = message.parts, message.extras, message.id
+                special = message.spelling or message.is_error or message.artifact is not None
+                special = special or drops_calls or self._dropped_calls
+                more = names_results or message.name or message.call_id is None
+                write = quick.result
             else:
-                extras, message_id, write = message.extras, message.id, None
-                plain = type(message) is SystemMessage and not (message.spelling or message.developer)
-                plain = plain and message.name is None
-            if not (plain and plain_parts):
-                if (kept := self._fit_message(message, position, plain_parts)) is None:
-                    dropped.add(position)
+                parts, extras, message_id = message.parts, message.extras, message.id
+                special = type(message) is not SystemMessage or message.developer
+                special = special or message.spelling or message.name is not None
+                more, write = False, quick.system
+            if len(parts) == 1 and type(part := parts[0]) is Text:
+                text = part.text
+                special_parts = part.citations or part.extras or part.signature or part.cache
+            else:
+                text, special_parts = "", not self._are_plain(message)
+            if special or special_parts:
+                if (kept := self._fit_message(message, position, not special_parts)) is None:
+                    dropped.append(position)
                 else:
                     fitted[position] = kept
+                if kept is None or special_parts:
+                    self._reshaped = True
                 self.own = False
                 continue
             kept_extras = extras and self.kept_extras(message)
-            if drops_ids and message_id:
-                notes.append(("message-id", self.index, ".id", None))
-            if type(message) is ToolResult and (names_results or message.name):
-                self._modern = True
-                fitted[position] = message = self._fit_tool_name(message, position)
-            if kept_extras:
+            if message_id and drops_ids:
+                self.notes.append(("message-id", self.index, ".id", None))
+            if more:
+                if type(message) is ToolResult:
+                    self._saw_call_id(message.call_id)
+                    fitted[position] = message = self._fit_tool_name(message, position)
+                    more = message.call_id is None
+                elif type(message) is AssistantMessage:
+                    more = self._fit_reply(message)
+            if kept_extras or more:
                 pass
-            elif write and text >= "!":
-                written[position] = write(message, text)
-            elif write_calls and not text and type(message) is AssistantMessage:
-                written[position] = write_calls(message)
+            elif text >= "!":
+                written[position] = write and write(message, text)
+            elif type(message) is AssistantMessage:
+                if quick.calls and not (text or self._lacks_ids):
+                    written[position] = quick.calls(message)
+            elif quick.parts and len(parts) > 1 and type(message) is UserMessage:
+                written[position] = quick.parts(message)
             if extras and written[position] is None:
                 fitted[position] = replace(message, extras=kept_extras)
         if dropped:
-            left = [position for position in range(len(fitted)) if position not in dropped]
+            left = sorted(set(range(len(fitted))).difference(dropped))
             self._rearrange(left)
             return [fitted[position] for position in left]
         return fitted
 
-    def _are_plain(self, message: Message, holds_calls: bool) -> bool:
+    def _are_plain(self, message: Message) -> bool:
         """Whether the parts are text, then an assistant's calls or a user's images, all kept as they are."""
-        called = False
+        calls = ids = 0
         for part in message.parts:
             if type(part) is ToolCall:
-                called = True
-                if part.id is None or part.custom or part.extras or part.signature or part.cache:
+                if part.custom or part.extras or part.signature or part.cache:
                     return False
-            elif called or part.extras or part.signature or part.cache:
+                calls += 1
+                ids += part.id is not None
+            elif calls or part.extras or part.signature or part.cache:
                 return False
             elif type(part) is Text:
                 if part.citations:
@@ -178,9 +197,16 @@ class Fitter(PartFitter):
                 or self.narrow(part, message) != part
             ):
                 return False
-        if called and (message.spelling is None or not self.is_own(message)):
-            self._modern = True
-        return not called or (holds_calls and type(message) is AssistantMessage)
+        if not calls:
+            return True
+        if type(message) is not AssistantMessage or self.abilities.calls == "none":
+            return False
+        if message.spelling is None or not self.is_own(message):
+            if ids < calls:
+                self._lacks_ids = True
+            if ids or calls > 1:
+                self._modern = True
+        return True
 
     def _rearrange(self, positions: list[int]) -> None:
         self.origins = [self.origins[position] for position in positions]
@@ -243,18 +269,24 @@ class Fitter(PartFitter):
         return message
 
     def _fit_assistant(self, message: AssistantMessage) -> AssistantMessage:
-        if message.usage is not None:
-            self._lose_unless_held("usage", ".usage", message)
-        if message.model:
-            self._lose_unless_held("model-name", ".model", message)
-        if message.finish_reason:
-            self._lose_unless_held("finish-reason", ".finish_reason", message)
+        self._fit_reply(message)
         if message.weight is not None and message.weight != 1:
             self._lose_unless_held("weight", ".weight", message)
         if type(message) is AssistantChunk and not (self.own or "chunk-as-message" in self.holds):
             self.lose("chunk-as-message")
             return AssistantMessage(**{name: getattr(message, name) for name in message.__struct_fields__})
         return message
+
+    def _fit_reply(self, message: AssistantMessage) -> bool:
+        """Whether the target keeps any of what a provider said about its reply."""
+        kept = False
+        if message.usage is not None:
+            kept |= self._lose_unless_held("usage", ".usage", message)
+        if message.model:
+            kept |= self._lose_unless_held("model-name", ".model", message)
+        if message.finish_reason:
+            kept |= self._lose_unless_held("finish-reason", ".finish_reason", message)
+        return kept
 
     def _fit_result(self, result: ToolResult, position: int) -> ToolResult:
         self._saw_call_id(result.call_id)
@@ -288,10 +320,12 @@ class Fitter(PartFitter):
             )
         return replace(message, name=None)
 
-    def _lose_unless_held(self, code: str, place: str, message: Message) -> None:
-        """A reader names a loss code as a form when the source has a place that the default lacks."""
-        if code not in self.holds and not (self.own and code in self.forms(message)):
-            self.notes.append((code, self.index, place, None))
+    def _lose_unless_held(self, code: str, place: str, message: Message) -> bool:
+        """Whether it is held. A reader names a loss code as a form where the source has a place for it."""
+        if code in self.holds or (self.own and code in self.forms(message)):
+            return True
+        self.notes.append((code, self.index, place, None))
+        return False
 
     def _saw_call_id(self, call_id: str | None) -> None:
         if not self.own:
@@ -303,19 +337,22 @@ class Fitter(PartFitter):
             self._pairs = pair(self._source)
         return self._pairs.get(position)
 
+    def _pairs_of(self, fitted: list[Message]) -> dict[int, CallPlace]:
+        """The source's pairs hold as long as no message or part has moved."""
+        return pair(fitted) if self._pairs is None or self._reshaped else self._pairs
+
     def _call_name(self, position: int) -> str | None:
         place = self._call_place(position)
         return place and call_at(self._source, place).name
 
     def _with_ids(self, messages: list[Message]) -> list[Message]:
-        done = with_call_ids(messages)
-        for index, before, after in zip(self.origins, messages, done, strict=True):
-            if before is not after:
-                self.notes.append(("generated-id", index, _id_place(before), None))
+        done = with_call_ids(messages, self._pairs_of(messages))
+        for position in compress(count(), map(is_not, messages, done)):
+            self.notes.append(("generated-id", self.origins[position], _id_place(done[position]), None))
         return done
 
     def _as_legacy(self, messages: list[Message]) -> list[Message]:
-        pairs = pair(messages)
+        pairs = self._pairs_of(messages)
         split = split_calls(messages, pairs)
         linked = [message for _, message in split]
         done = list(map(without_call_ids, linked))

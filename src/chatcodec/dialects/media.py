@@ -18,14 +18,19 @@ def split_url(url: str) -> tuple[str | None, str | None, str | None]:
     return url, None, None
 
 
-def as_url(part: Media) -> str | None:
-    """The one URL that says where the bytes are, if there is one."""
-    if part.file_id is not None:
-        return None
+def has_url(part: Media) -> bool:
+    """Whether one URL says where the bytes are. Unlike `as_url`, it copies none of them."""
     if part.data is None:
-        return part.url
-    head = f"data:{part.mime_type};base64,"
-    return head + part.data if part.url is None and _DATA_URL.fullmatch(head) else None
+        return part.url is not None and part.file_id is None
+    has_type = _DATA_URL.fullmatch(f"data:{part.mime_type};base64,") is not None
+    return has_type and part.url is None and part.file_id is None
+
+
+def as_url(part: Media) -> str | None:
+    """That URL, if there is one."""
+    if not has_url(part):
+        return None
+    return part.url if part.data is None else f"data:{part.mime_type};base64,{part.data}"
 
 
 def issuer_of(file_id: str | None) -> str | None:

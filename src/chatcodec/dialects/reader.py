@@ -94,6 +94,8 @@ class Reader:
             return Conversation(messages)
         request = dict(envelope.request)
         request.pop(self.list_key, None)
+        if not (request or envelope.outside):
+            return Conversation(messages, envelope.id)
         return self.read_request(Conversation(messages, envelope.id), request, list(envelope.outside))
 
     def read_request(
@@ -113,10 +115,13 @@ class Reader:
             key = path[-1]
             if not isinstance(key, str):
                 raise DecodeError("an object has a key that is no string", remedy="make its keys strings")
-            if value or not jsontext.is_blank(value):
-                value = value if type(value) is str or type(value) is int else jsontext.copy(value)
-                is_content = key in content_keys and _could_be_read(path, value)
-                extras.append(Extra(self.family, path, value, is_content))
+            if not (type(value) is int or (type(value) is str and value)):
+                if not value and jsontext.is_blank(value):
+                    continue
+                value = jsontext.copy(value)
+            extras.append(
+                Extra(self.family, path, value, key in content_keys and _could_be_read(path, value))
+            )
         return tuple(extras)
 
     def spelling(self, forms: Sequence[str]) -> Spelling | None:

@@ -33,11 +33,9 @@ class Reading(Struct, gc=False):
 
 def read(data: Any, dialect: Dialect | None, spell_for: Dialect | bool) -> Reading:
     """Read one conversation. Spelling is recorded always, never, or if the input is in the dialect given."""
-    if isinstance(data, (bytearray, memoryview)):
-        data = bytes(data)
-    if isinstance(data, (bytes, str)) and len(data) > jsontext.MAX_DOCUMENT_BYTES:
+    text = data if type(data) is bytes else _as_text(data)
+    if text is not None and len(text) > jsontext.MAX_DOCUMENT_BYTES:
         raise jsontext.too_large()
-    text = data if isinstance(data, (bytes, str)) else None
     named = dialect.name if dialect else None
     if text is not None and spell_for is not True and spell_for is not dialect:
         if found := typed.decode(text, dialect):
@@ -66,6 +64,12 @@ def read(data: Any, dialect: Dialect | None, spell_for: Dialect | bool) -> Readi
     target = lookup(name)
     conversation = target.dialect.writer(target).learn(reader.read(envelope, wires), envelope, document)
     return Reading(conversation, reader, wires, name, envelope.request is None)
+
+
+def _as_text(data: Any) -> bytes | str | None:
+    if isinstance(data, (bytes, bytearray, memoryview)):
+        return bytes(data)
+    return data if isinstance(data, str) else None
 
 
 def _spelled(reader: Reader, wires: list[Any], named: str | None, spell_for: Dialect | bool) -> str | None:

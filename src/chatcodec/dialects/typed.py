@@ -87,6 +87,10 @@ def _envelope(document: Any, reader: type[Reader], data: bytes | str) -> Envelop
     if type(document) is list:
         return None if _is_marked(document, reader, data) else Envelope(None, document, "$[{}]", ())
     fields = _given(document)
+    if len(fields) == 2 and type(document.id) is str and (items := fields.get("messages")):
+        # Our own JSON Lines, which need none of the search below.
+        envelope = Envelope({"messages": items}, items, "$.messages[{}]", ("object", "id"), document.id)
+        return None if _is_marked(items, reader, data) else envelope
     if "request" in fields:
         if not fields.keys() <= {"id", "request"}:
             return None

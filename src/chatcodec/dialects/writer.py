@@ -99,6 +99,8 @@ class Writer(Fitter):
     def write_messages(self, messages: Sequence[Message]) -> list[Any]:
         fitted = self.fit(messages)
         items = self.written
+        if all(items):
+            return items
         for position in compress(count(), map(not_, items)):
             message, self.index = fitted[position], self.origins[position]
             if message.spelling is None or message.spelling.dialect != self.keeps:
@@ -131,6 +133,8 @@ class Writer(Fitter):
         if "object" not in forms:
             return items[0] if "single" in forms and len(items) == 1 else items
         request = self.write_request(conversation, items, forms)
+        if not conversation.extras:
+            return envelope.wrap(request, conversation.id, forms)
         inside = [extra for extra in conversation.extras if extra.path[:1] == (REQUEST,)]
         if conversation.id is not None and envelope.WRAPPERS.keys().isdisjoint(forms):
             # A batch result's response has an id too, which must not take the place of the conversation's.
@@ -233,12 +237,17 @@ class Writer(Fitter):
         forms = source.forms + (conversation.spelling.forms if conversation.spelling else ())
         learned = replace(conversation, messages=messages, spelling=Spelling(name, forms))
         patches: tuple[Patch, ...] = ()
-        if source.request is not None:
+        if source.request is not None and not self._is_bare_record(conversation, source, document):
             bare = Spelling(name, tuple(form for form in forms if form not in ("strings", "text")))
             patches = find_patches(self.again().write(replace(learned, spelling=bare)), document)
         if not patches and forms == self._default_envelope(record=False) and not self._needs_own(learned):
             return replace(learned, spelling=None)
         return replace(learned, spelling=Spelling(name, forms, patches))
+
+    def _is_bare_record(self, conversation: Conversation, source: envelope.Envelope, document: Any) -> bool:
+        """Whether the document is its messages and id alone, which need no patch."""
+        request = {self.target.dialect.reader.list_key: source.items}
+        return bool(document == envelope.wrap(request, conversation.id, source.forms))
 
     def _needs_own(self, conversation: Conversation) -> bool:
         """Whether the envelope holds something, such as NaN, that is kept only under its own spelling."""

@@ -9,7 +9,7 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from chatcodec.model import AssistantChunk, AssistantMessage, Message, ToolCall, ToolResult
+from chatcodec.model import AssistantChunk, AssistantMessage, Message, Part, ToolCall, ToolResult
 
 # Where a call stands: the index of its message, and of the part in that message.
 CallPlace = tuple[int, int]
@@ -163,38 +163,41 @@ class CallIds:
     """Makes repeatable call ids: a hash of name and arguments, and a count of that hash so far."""
 
     def __init__(self, messages: Sequence[Message]) -> None:
-        self._counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = {}
         self.taken = {part.id for message in messages for part in message.parts if type(part) is ToolCall}
-        self.taken.update(message.call_id for message in messages if type(message) is ToolResult)
+        self.taken.update([message.call_id for message in messages if type(message) is ToolResult])
 
     def make(self, name: str, arguments: str) -> str:
         seed = f"{name}\0{arguments}".encode(errors="surrogatepass")
         digest = hashlib.blake2b(seed, digest_size=8).hexdigest()
         while True:
-            self._counts[digest] += 1
-            call_id = f"call_{digest}_{self._counts[digest]}"
+            self._counts[digest] = number = self._counts.get(digest, 0) + 1
+            call_id = f"call_{digest}_{number}"
             if call_id not in self.taken:
                 return call_id
 
+    def given_to(self, part: Part) -> Part:
+        """The part with a new id, if it is a call that has none."""
+        if type(part) is ToolCall and part.id is None:
+            return replace(part, id=self.make(part.name, part.arguments))
+        return part
 
-def with_call_ids(messages: Sequence[Message]) -> list[Message]:
+
+def with_call_ids(messages: Sequence[Message], pairs: dict[int, CallPlace] | None = None) -> list[Message]:
     """Give an id to every call and result that has none. Untouched messages are the same objects."""
-    pairs = pair(messages)
+    pairs = pair(messages) if pairs is None else pairs
     ids = CallIds(messages)
-    done: list[Message] = []
+    done = list(messages)
     for index, message in enumerate(messages):
-        if type(message) is ToolResult and message.call_id is None:
-            place = pairs.get(index)
-            # An orphan's id is seeded apart from any call's, so that it stays an orphan.
-            call_id = call_at(done, place).id if place else ids.make("", message.name or "")
-            message = replace(message, call_id=call_id)
-        elif isinstance(message, AssistantMessage) and any(call.id is None for call in message.tool_calls):
-            parts = [
-                replace(part, id=ids.make(part.name, part.arguments))
-                if type(part) is ToolCall and part.id is None
-                else part
-                for part in message.parts
-            ]
-            message = replace(message, parts=tuple(parts))
-        done.append(message)
+        if type(message) is ToolResult:
+            if message.call_id is None:
+                place = pairs.get(index)
+                # An orphan's id is seeded apart from any call's, so that it stays an orphan.
+                call_id = call_at(done, place).id if place else ids.make("", message.name or "")
+                done[index] = replace(message, call_id=call_id)
+        elif type(message) is AssistantMessage or type(message) is AssistantChunk:
+            for call in message.parts:
+                if type(call) is ToolCall and call.id is None:
+                    done[index] = replace(message, parts=tuple(map(ids.given_to, message.parts)))
+                    break
     return done

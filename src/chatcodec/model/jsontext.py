@@ -3,8 +3,9 @@
 import json
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal, InvalidOperation
+from itertools import repeat
 from typing import Any
 
 import msgspec
@@ -15,6 +16,7 @@ MAX_DEPTH = 200
 MAX_DOCUMENT_BYTES = 256 * 2**20
 
 HALF_EMOJI = re.compile("[\ud800-\udfff]")
+_ARRAYS = (list, tuple)
 _SCALARS = frozenset({str, int, bool, type(None)})
 
 
@@ -121,24 +123,33 @@ def is_blank(value: Any) -> bool:
 
 def copy(value: Any, leaf: Callable[[Any], Any] | None = None, depth: int = MAX_DEPTH) -> Any:
     """A checked deep copy of a JSON value, with `leaf` applied to every scalar."""
-    if isinstance(value, (dict, list, tuple)) and not depth:
-        raise too_deep()
     as_is = () if leaf else _SCALARS
     if isinstance(value, dict):
-        copied = {}
-        for key, item in value.items():
+        if not depth:
+            raise too_deep()
+        copied = {**value}
+        for key, item in copied.items():
             if not isinstance(key, str):
                 raise DecodeError("an object has a key that is no string", remedy="make its keys strings")
-            copied[key] = item if type(item) in as_is else copy(item, leaf, depth - 1)
+            if type(item) not in as_is:
+                copied[key] = copy(item, leaf, depth - 1)
         return copied
-    if isinstance(value, (list, tuple)):
-        return [item if type(item) in as_is else copy(item, leaf, depth - 1) for item in value]
+    if isinstance(value, _ARRAYS):
+        if not depth:
+            raise too_deep()
+        return _copy_items(value, leaf, depth - 1)
     kind = type(value)
     if kind in _SCALARS or isinstance(value, (str, int, float, Decimal, msgspec.Raw)):
         return leaf(value) if leaf else value
     raise DecodeError(
         f"a value of type {kind.__name__} is no JSON", remedy="turn it into lists, dicts and text"
     )
+
+
+def _copy_items(items: Sequence[Any], leaf: Callable[[Any], Any] | None, depth: int) -> list[Any]:
+    if leaf is None and _SCALARS.issuperset(map(type, items)):
+        return list(items)
+    return list(map(copy, items, repeat(leaf), repeat(depth)))
 
 
 def is_non_finite(value: Any) -> bool:

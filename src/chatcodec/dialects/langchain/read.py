@@ -134,6 +134,8 @@ class LangChainReader(Reader):
                 return ToolResult(parts, message_id, data.name, data.tool_call_id or None, extras=extras)
         elif kind is wire.System:
             return SystemMessage(parts, message_id, data.name, extras=extras)
+        elif kind is wire.Function and not self.spells:
+            return ToolResult(parts, message_id, data.name, extras=extras)
         return self._read_any(stored)
 
     def _read_any(self, stored: wire.Stored) -> Message:
@@ -144,7 +146,7 @@ class LangChainReader(Reader):
         copies: Leftovers = [(("data", "lc_kwargs"), data.lc_kwargs)] if data.lc_kwargs else []
         if metadata.get("output_version") == "v1":
             forms.append(metadata.pop("output_version"))
-        parts = self._read_content(stored, signer_of(metadata) if metadata else None, forms, copies)
+        parts = self._read_content(stored, metadata, forms, copies)
         fields: dict[str, Any] = {"id": None if data.id is None else str(data.id), "name": data.name}
         kind: Any
         if type(data) is wire.AiFields:
@@ -179,10 +181,12 @@ class LangChainReader(Reader):
         return message
 
     def _read_content(
-        self, stored: wire.Stored, signer: str | None, forms: list[str], copies: Leftovers
+        self, stored: wire.Stored, metadata: dict[str, Any], forms: list[str], copies: Leftovers
     ) -> list[Part]:
         data = stored.data
         content: Any = data.content
+        if type(content) is str and not data.content_blocks:
+            return [Text(content)] if content else []
         if data.content_blocks and not content:
             content = data.content_blocks
             forms.append("content_blocks")
@@ -193,6 +197,7 @@ class LangChainReader(Reader):
         if isinstance(content, (list, tuple)):
             if content:
                 forms.append("list")
+            signer = signer_of(metadata) if metadata else None
             return [read_block(self, block, signer, type(stored) is wire.Ai) for block in content]
         if content is UNSET or content is None or content == "":
             return []

@@ -7,14 +7,14 @@ from chatcodec.model import Message, ToolResult
 Stored = dict[str, Any]
 
 
-def python_human(message: Message, content: str) -> Stored:
+def python_human(message: Message, content: Any, kind: str = "human") -> Stored:
     return {
-        "type": "human",
+        "type": kind,
         "data": {
             "content": content,
             "additional_kwargs": {},
             "response_metadata": {},
-            "type": "human",
+            "type": kind,
             "name": message.name,
             "id": message.id,
         },
@@ -55,7 +55,7 @@ def python_tool(result: ToolResult, content: str) -> Stored:
     }
 
 
-def javascript_human(message: Message, content: str, kind: str = "human") -> Stored:
+def javascript_human(message: Message, content: Any, kind: str = "human") -> Stored:
     data: dict[str, Any] = {"content": content, "additional_kwargs": {}, "response_metadata": {}}
     if message.name is not None:
         data["name"] = message.name

@@ -17,6 +17,7 @@ from chatcodec.dialects.langchain.blocks import (
 )
 from chatcodec.dialects.langchain.write_calls import listed_call, write_call, write_call_block
 from chatcodec.dialects.openai.calls import is_legacy
+from chatcodec.dialects.openai.parts import plain_parts
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import (
     AssistantChunk,
@@ -56,19 +57,29 @@ class LangChainWriter(Writer):
         return extra.dialect == self.family or is_providers_key(extra)
 
     def quick_writers(self) -> QuickWriters:
-        return QuickWriters() if self.shape else QuickWriters(*self.skeletons, self._write_plain_calls)
+        if self.shape:
+            return QuickWriters()
+        return QuickWriters(*self.skeletons, self._plain_calls, self._plain_parts, self._plain_system)
 
-    def _write_plain_calls(self, message: AssistantMessage) -> Any:
-        stored = self.skeletons[1](message, "")
-        data = stored["data"]
+    def _plain_calls(self, message: AssistantMessage) -> Any:
+        content, calls = "", []
         for part in message.parts:
             if type(part) is ToolCall and (arguments := self.plain_arguments(part)) is not None:
-                data["tool_calls"].append(listed_call(part, arguments))
-            elif type(part) is Text and part is message.parts[0] and not data["content"] and part.text:
-                data["content"] = part.text
+                calls.append(listed_call(part, arguments))
+            elif type(part) is Text and part.text and not content:
+                content = part.text
             else:
                 return None
+        stored = self.skeletons[1](message, content)
+        stored["data"]["tool_calls"] = calls
         return stored
+
+    def _plain_parts(self, message: UserMessage) -> Any:
+        content = plain_parts(message.parts)
+        return content and self.skeletons[0](message, content)
+
+    def _plain_system(self, message: SystemMessage, text: str) -> Any:
+        return self.skeletons[0](message, text, "system")
 
     def may_keep(self, message: Message) -> bool:
         return message.spelling is None or "foreign" not in message.spelling.forms

@@ -6,11 +6,13 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from chatcodec.dialects import wire as wires
+from chatcodec.dialects.fit import QuickWriters
 from chatcodec.dialects.langchain4j import java
 from chatcodec.dialects.langchain4j.write import JacksonWriter
 from chatcodec.dialects.reader import MAYBE, NO, SURE, Reader, require_content
 from chatcodec.dialects.wire import Unknown, Wire, tag_of
 from chatcodec.model import (
+    AssistantChunk,
     AssistantMessage,
     DecodeError,
     Extra,
@@ -45,6 +47,7 @@ _KINDS: dict[type, type[SystemMessage | UserMessage | AssistantMessage]] = {
     UserEntry: UserMessage,
     AiEntry: AssistantMessage,
 }
+_TAGS = {UserMessage: "userMessage", AssistantMessage: "aiMessage", AssistantChunk: "aiMessage"}
 
 
 class FlatReader(Reader):
@@ -61,7 +64,7 @@ class FlatReader(Reader):
         return wires.load(raw, _ENTRIES.get(tag_of(raw), Unknown))
 
     def read_message(self, entry: Entry | Unknown) -> Message:
-        if isinstance(entry, Unknown):
+        if type(entry) is Unknown:
             return OpaqueMessage(dialect=self.family, value=jsontext.copy(entry.value))
         message = _KINDS[type(entry)]((Text(entry.message),) if entry.message else ())
         if entry.rest is None:
@@ -76,17 +79,20 @@ class FlatWriter(JacksonWriter):
         # The store's reader throws on any other key.
         return extra.dialect == self.family and (self.own or self.index is None)
 
+    def quick_writers(self) -> QuickWriters:
+        return QuickWriters(self._checked_entry, self._checked_entry, system=self._checked_entry)
+
+    def _checked_entry(self, message: Message, text: str) -> dict[str, Any]:
+        return _entry(message, self.checked(text))
+
     def write_message(self, message: Message) -> Any:
         if type(message) is OpaqueMessage:
             return self.value(message.value)
         text = self.joined_text(message.parts)
-        if isinstance(message, AssistantMessage):
-            written = {"type": "aiMessage", "message": text}
-        else:
-            if java.is_blank(text) and not self.own:
-                text = self.placeholder()
-            written = {
-                "type": "userMessage" if type(message) is UserMessage else "systemMessage",
-                "message": text,
-            }
-        return self.place(message, written) if message.extras else written
+        if java.is_blank(text) and not (self.own or isinstance(message, AssistantMessage)):
+            text = self.placeholder()
+        return self.place(message, _entry(message, text))
+
+
+def _entry(message: Message, text: str) -> dict[str, Any]:
+    return {"type": _TAGS.get(type(message), "systemMessage"), "message": text}

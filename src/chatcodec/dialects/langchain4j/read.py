@@ -71,7 +71,6 @@ class LangChain4jReader(Reader):
             return self._read_custom(message)
         if type(message) is Unknown:
             return OpaqueMessage(dialect=self.family, value=jsontext.copy(message.value))
-        assert isinstance(message, wire.Spoken)
         parts: tuple[Part, ...] = (Text(message.text),) if message.text else ()
         done: Message
         if type(message) is wire.Ai:
@@ -86,17 +85,19 @@ class LangChain4jReader(Reader):
                 raise DecodeError("a SYSTEM message has no `text`", remedy="add it, or take the message out")
             done = SystemMessage(parts)
         else:
-            assert isinstance(message, (wire.User, wire.Result))
             if message.contents:
                 parts = tuple([read_content(self, content) for content in message.contents])
             if type(message) is wire.User:
                 done = UserMessage(parts, None, message.name)
             else:
-                assert isinstance(message, wire.Result)
                 done = ToolResult(parts, None, message.tool_name, message.id or None, bool(message.is_error))
-            if message.contents and message.text:
+            # A user's default is `contents`, and a result's is `text` with no error flag.
+            unusual = (
+                not message.contents if type(message) is wire.User else message.contents or message.is_error
+            )
+            if (message.contents and message.text) or (self.spells and unusual):
                 return self._finish(done, message)
-        if message.attributes or message.rest is not None or self.spells:
+        if message.attributes or message.rest is not None:
             return self._finish(done, message)
         return done
 

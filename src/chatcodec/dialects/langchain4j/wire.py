@@ -1,6 +1,6 @@
 """ChatMessageSerializer's JSON, in every era from 0.21 on."""
 
-from typing import Any
+from typing import Any, final
 
 from msgspec import UNSET, UnsetType
 
@@ -61,15 +61,18 @@ class Spoken(Tagged, kw_only=True):
     attributes: dict[str, Any] | None = None
 
 
+@final
 class System(Spoken, tag="SYSTEM"):
     pass
 
 
+@final
 class User(Spoken, tag="USER"):
     name: str | None = None
     contents: list[Content] | UnsetType | None = UNSET
 
 
+@final
 class Ai(Spoken, tag="AI"):
     thinking: str | None = None
     tool_execution_requests: list[Request] | None = None
@@ -77,6 +80,7 @@ class Ai(Spoken, tag="AI"):
     tool_execution_request: Request | None = None
 
 
+@final
 class Result(Spoken, tag="TOOL_EXECUTION_RESULT"):
     id: str | None = None
     tool_name: str | None = None
@@ -84,6 +88,7 @@ class Result(Spoken, tag="TOOL_EXECUTION_RESULT"):
     is_error: bool | None = None
 
 
+@final
 class Custom(Tagged, tag="CUSTOM"):
     attributes: dict[str, Any]
 

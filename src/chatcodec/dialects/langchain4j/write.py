@@ -122,8 +122,13 @@ class LangChain4jWriter(JacksonWriter):
     def quick_writers(self) -> QuickWriters:
         if self.target.variant:
             # A named release adds empty lists and attributes.
-            return QuickWriters(self._user_text)
-        return QuickWriters(self._user_text, self._ai_text, self._result_text)
+            return QuickWriters(self._user_text, calls=self._write_ai, system=self._system_text)
+        return QuickWriters(
+            self._user_text, self._ai_text, self._result_text, self._write_ai, system=self._system_text
+        )
+
+    def _system_text(self, message: Message, text: str) -> dict[str, Any]:
+        return {"text": self.checked(text), "type": "SYSTEM"}
 
     def _user_text(self, message: Message, text: str) -> dict[str, Any]:
         return {"contents": [{"text": self.checked(text), "type": "TEXT"}], "type": "USER"}

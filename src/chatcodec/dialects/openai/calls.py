@@ -67,6 +67,8 @@ def read_call(reader: Reader, wire: Call) -> ToolCall:
 
 
 def read_function_call(reader: Reader, wire: FunctionCall) -> ToolCall:
+    if type(wire.arguments) is str and wire.rest is None and not reader.spells:
+        return ToolCall(wire.name or "", wire.arguments)
     arguments, forms = _arguments(wire.arguments)
     return ToolCall(wire.name or "", arguments, **reader.pockets(wire, "legacy", *forms))
 

@@ -1,11 +1,12 @@
 """Chat Completions content parts. LangChain keeps the same parts in its content."""
 
+from collections.abc import Sequence
 from typing import Any, final
 
 from msgspec.structs import replace
 
 from chatcodec.dialects.cache import Block, read_cache, write_cache
-from chatcodec.dialects.media import AnyMedia, as_url, split_url
+from chatcodec.dialects.media import AnyMedia, as_url, has_url, split_url
 from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.wire import Inner, Unknown, without_nulls
 from chatcodec.dialects.writer import Writer
@@ -128,7 +129,7 @@ def narrow_media(part: AnyMedia, lenient: bool) -> AnyMedia | None:
     if type(part) is File:
         if part.url is not None or (part.file_id and part.provider != "openai"):
             return None
-        if not lenient and not part.file_id and as_url(part) is None:
+        if not lenient and not part.file_id and not has_url(part):
             return None
         return replace(part, mime_type=None) if part.data is None and part.mime_type else part
     if part.name is not None:
@@ -139,7 +140,7 @@ def narrow_media(part: AnyMedia, lenient: bool) -> AnyMedia | None:
             return None
         mime_type = mime_type if lenient else _AUDIO_ALIASES.get(mime_type, mime_type)
         return replace(part, mime_type=mime_type) if lenient or mime_type in AUDIO_FORMATS else None
-    if as_url(part) is None or (type(part) is Video and not lenient):
+    if not has_url(part) or (type(part) is Video and not lenient):
         return None
     if type(part) is Image and part.detail and part.detail not in DETAILS and not lenient:
         part = replace(part, detail=None)
@@ -170,6 +171,19 @@ def write_part(writer: Writer, part: Part, cache_form: str = "breakpoint") -> An
     if part.cache is not None:
         mark_cache(written, part.cache, writer.forms(part), cache_form)
     return writer.place(part, written) if part.extras else written
+
+
+def plain_parts(parts: Sequence[Part]) -> list[Any] | None:
+    """Texts and images that have no pockets; None if an image has more to it than its URL and detail."""
+    written: list[Any] = []
+    for part in parts:
+        if type(part) is Text:
+            written.append({"type": "text", "text": part.text})
+        elif type(part) is Image and narrow_media(part, False) is part:
+            written.append(_write_media(part, ()))
+        else:
+            return None
+    return written
 
 
 def mark_cache(written: dict[str, Any], cache: Cache, forms: tuple[str, ...], default: str) -> None:

@@ -101,12 +101,13 @@ class OpenAIReader(Reader):
             parts = tuple(map(read_part, repeat(self), content))  # type: ignore[arg-type]
             special = special or self.spells
         if type(wire) is Assistant:
+            if wire.function_call:
+                parts += (read_function_call(self, wire.function_call),)
             if wire.tool_calls:
                 parts += tuple(map(read_call, repeat(self), wire.tool_calls))
             if (
                 special
                 or wire.weight is not None
-                or wire.function_call
                 or wire.refusal
                 or wire.annotations
                 or wire.audio
@@ -139,7 +140,7 @@ class OpenAIReader(Reader):
         return self._finish(message, wire, [], []) if special else message
 
     def _read_assistant(self, wire: Assistant, parts: tuple[Part, ...]) -> Message:
-        length = len(parts) - len(wire.tool_calls or ())
+        length = len(parts) - len(wire.tool_calls or ()) - bool(wire.function_call)
         parts, calls = parts[:length], parts[length:]
         forms = ["weight"] if wire.weight is not None else []
         leftovers: Leftovers = [(("audio",), wire.audio), ((LITELLM_KEY,), wire.provider_specific_fields)]
@@ -158,8 +159,6 @@ class OpenAIReader(Reader):
         if wire.refusal:
             parts += (Refusal(wire.refusal),)
             forms.append("refusal")
-        if wire.function_call:
-            calls = (read_function_call(self, wire.function_call), *calls)
         parts = (*read_reasoning(self, wire, forms, leftovers), *parts, *calls)
         message = self._finish(
             AssistantMessage(parts, None, wire.name, weight=wire.weight), wire, forms, leftovers

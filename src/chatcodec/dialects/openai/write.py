@@ -10,7 +10,7 @@ from chatcodec.dialects.envelope import REQUEST
 from chatcodec.dialects.fit import QuickWriters
 from chatcodec.dialects.openai import response
 from chatcodec.dialects.openai.calls import is_legacy, plain_call, write_call, write_function
-from chatcodec.dialects.openai.parts import LIFETIMES, narrow_media, write_part
+from chatcodec.dialects.openai.parts import LIFETIMES, narrow_media, plain_parts, write_part
 from chatcodec.dialects.openai.reasoning import write_reasoning
 from chatcodec.dialects.openai.tools import match_choice, write_tools
 from chatcodec.dialects.usage import HELD_BY_RESPONSE
@@ -127,7 +127,7 @@ class OpenAIWriter(Writer):
             elif type(message) is ToolResult:
                 written = self._write_result(message, content)
             elif type(message) is SystemMessage:
-                written = {"role": "developer" if message.developer else "system", "content": content}
+                written = _system(message, content)
             else:
                 assert isinstance(message, CustomMessage)
                 written = {"role": message.role, "content": content}
@@ -207,16 +207,28 @@ def _tool(result: ToolResult, content: Any) -> dict[str, Any]:
     return {"role": "tool", "tool_call_id": result.call_id, "content": content}
 
 
+def _system(message: SystemMessage, content: Any) -> dict[str, Any]:
+    return {"role": "developer" if message.developer else "system", "content": content}
+
+
 def _calls(message: AssistantMessage) -> dict[str, Any] | None:
-    parts, content = message.parts, None
-    if len(parts) > 1 and type(parts[0]) is Text:
-        content, parts = parts[0].text, parts[1:]
-    if not parts or type(parts[0]) is not ToolCall:
-        return None
-    return {"role": "assistant", "content": content, "tool_calls": list(map(plain_call, parts))}  # type: ignore[arg-type]
+    content, calls = None, []
+    for part in message.parts:
+        if type(part) is ToolCall:
+            calls.append(plain_call(part))
+        elif type(part) is Text and content is None:
+            content = part.text
+        else:
+            return None
+    return {"role": "assistant", "content": content, "tool_calls": calls} if calls else None
 
 
-_QUICK = QuickWriters(_user, _assistant, _tool, _calls)
+def _parts(message: UserMessage) -> dict[str, Any] | None:
+    content = plain_parts(message.parts)
+    return _user(message, content) if content else None
+
+
+_QUICK = QuickWriters(_user, _assistant, _tool, _calls, _parts, _system)
 
 
 def _takes_annotations(message: Message) -> bool:
