@@ -11,9 +11,10 @@ from msgspec.structs import replace
 
 from chatcodec import codec
 from chatcodec.building import user
+from chatcodec.dialects.report import Note, losses_of
 from chatcodec.dialects.spelling import unspelled
 from chatcodec.history.sequences import History, with_messages
-from chatcodec.model import Conversation, DecodeError, Loss, Message, UsageError
+from chatcodec.model import Conversation, DecodeError, Extra, Loss, Message, UsageError, jsontext
 from chatcodec.model.messages import BaseMessage
 
 if TYPE_CHECKING:
@@ -97,10 +98,45 @@ def to_langchain(history: History, allow: Collection[str] | str = ()) -> LangCha
         raise UsageError("to_langchain needs langchain-core; run: pip install langchain-core") from None
     # Without its envelope, the history is written as a bare list.
     conversation = replace(with_messages(history, history), spelling=None)
+    conversation, mended = _with_whole_keys(conversation)
     # Messages that came from LangChain keep their own forms, if that loader takes them.
     result = codec.encode(conversation, "langchain-py", allow)
     if not result.advice:
         with suppress(AttributeError, KeyError, TypeError, ValueError):
-            return LangChainResult(messages_from_dict(result.value), result.losses)
+            return LangChainResult(
+                messages_from_dict(result.value), _in_order(_with_rounding(result), mended)
+            )
     result = codec.encode(conversation, "langchain-py@stored", allow)
-    return LangChainResult(messages_from_dict(result.value), result.losses)
+    return LangChainResult(messages_from_dict(result.value), _in_order(result.losses, mended))
+
+
+def _with_whole_keys(conversation: Conversation) -> tuple[Conversation, Sequence[Loss]]:
+    """A message's unknown keys become attributes, and pydantic refuses half an emoji in the name of one."""
+    messages = list(conversation)
+    notes: list[Note] = []
+    for index, message in enumerate(messages):
+        if (extras := tuple(map(_with_whole_key, message.extras))) != message.extras:
+            messages[index] = replace(message, extras=extras)
+            notes.append(("half-emoji", index, ".extras", None))
+    return replace(conversation, messages=tuple(messages)), losses_of(notes)
+
+
+def _with_whole_key(extra: Extra) -> Extra:
+    match extra.path:
+        case ("data", key) if extra.dialect == "langchain" and jsontext.HALF_EMOJI.search(key):
+            return replace(extra, path=("data", jsontext.HALF_EMOJI.sub("\ufffd", key)))
+    return extra
+
+
+def _with_rounding(result: codec.Result) -> Sequence[Loss]:
+    """A message's own dialect keeps every digit as text, but a live object holds floats."""
+    if (exact := jsontext.loads(result.data)) == result.value or jsontext.same(exact, result.value):
+        return result.losses
+    respelled = codec.encode(result.conversation, "langchain-py@stored", "all").losses
+    return [loss for loss in result.losses if loss.code != "long-decimal"] + [
+        loss for loss in respelled if loss.code == "long-decimal"
+    ]
+
+
+def _in_order(losses: Sequence[Loss], more: Sequence[Loss]) -> tuple[Loss, ...]:
+    return tuple(sorted([*losses, *more], key=lambda loss: -1 if loss.message is None else loss.message))

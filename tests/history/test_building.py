@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from decimal import Decimal
 
 import pytest
 from langchain_core import messages as lc
@@ -115,3 +116,16 @@ def test_to_langchain_refuses_to_lose_content():
 def test_langchain_is_not_imported_until_it_is_used():
     code = "import sys, chatcodec; chatcodec.as_message(('ai', 'hi')); print('langchain_core' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_live_messages_report_a_number_that_a_float_cannot_hold():
+    listed = {"name": "f", "args": {"n": Decimal("1E+400")}, "id": "c"}
+    stored = [{"type": "ai", "data": {"content": "", "tool_calls": [listed]}}]
+    _, losses = chatcodec.to_langchain(chatcodec.decode(stored, "langchain-py"))
+    assert [(loss.code, loss.message) for loss in losses] == [("long-decimal", 0)]
+
+
+def test_half_an_emoji_in_the_name_of_a_live_attribute_is_mended_and_reported():
+    stored = [{"type": "human", "data": {"content": "Hi", "mood\ud83d": 1}}]
+    (live,), losses = chatcodec.to_langchain(chatcodec.decode(stored, "langchain-py"))
+    assert (live.model_extra, [loss.code for loss in losses]) == ({"mood\ufffd": 1}, ["half-emoji"])
