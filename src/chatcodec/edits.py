@@ -6,13 +6,14 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from chatcodec.dialects.base import Target
+from chatcodec.dialects.copies import voided_copies
 from chatcodec.dialects.report import Note
 from chatcodec.history.draft import AT_RISK, Draft
 from chatcodec.history.findings import Change
 from chatcodec.history.pairing import with_call_ids
 from chatcodec.history.removals import surviving
 from chatcodec.history.repairs import repair_draft
-from chatcodec.history.selecting import latest
+from chatcodec.history.selecting import latest, latest_after_user
 from chatcodec.history.upgrading import without_old_spellings
 from chatcodec.model import Conversation, Message, Removal
 
@@ -63,7 +64,8 @@ class Edits(Struct, frozen=True, kw_only=True):
             draft.merge_chunks("chunks-merged")
             draft.commit()
         if self.keep_last is not None:
-            if dropped := draft.keep(latest(draft.messages, self.keep_last)):
+            window = latest_after_user if target.rules.user_before_calls else latest
+            if dropped := draft.keep(window(draft.messages, self.keep_last)):
                 draft.note("trimmed", dropped[0], f"left out {len(dropped):,} from here on", lossy=True)
             draft.commit()
         if self.upgrade:
@@ -75,6 +77,9 @@ class Edits(Struct, frozen=True, kw_only=True):
             repair_draft(draft, target.rules)
         edited, changes = draft.finish()
         notes: list[Note] = [(code, index, "", None) for code, index in draft.losses]
+        for index, message in zip(draft.origins, edited, strict=True):
+            if message is not conversation[index]:
+                notes += voided_copies(conversation[index], message, index)
         if target.rules.signatures_from == "anthropic" and {each.code for each in changes} - _AS_IT_WAS_SENT:
             notes += [
                 ("signature-context", each.message, "", None) for each in changes if each.code == AT_RISK

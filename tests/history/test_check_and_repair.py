@@ -111,7 +111,8 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("code", REMEDIES)
+# A declared name is about no message, and is tested with the providers.
+@pytest.mark.parametrize("code", [code for code in REMEDIES if code != "declared-name"])
 def test_each_fault_is_found_and_mended(code):
     rules, broken, mended = CASES[code]
     repaired, changes = repair(broken, rules)

@@ -197,3 +197,22 @@ def test_convert_makes_the_edit_that_a_flag_names(flags, messages, contents, to)
     written = chatcodec.decode(converted(messages, to, *flags))
     assert (texts(written), chatcodec.check(written)) == (contents, [])
     assert not any(type(message).__name__ == "AssistantChunk" for message in written)
+
+
+@pytest.mark.parametrize(
+    ("limit", "kept"),
+    [
+        (9, ["rules", "q1", "", "r1", "a1", "q2", "", "r2", "a2"]),
+        (8, ["rules", "q2", "", "r2", "a2"]),
+        (6, ["rules", "a1", "q2", "", "r2", "a2"]),
+        (4, ["rules", "q2", "", "r2", "a2"]),
+        (2, ["rules", "a2"]),
+    ],
+)
+def test_a_window_for_gemini_never_opens_with_a_call(limit, kept):
+    history = [system("rules")]
+    for n in "12":
+        history += [user(f"q{n}"), assistant(call(n)), result(n, f"r{n}"), assistant(f"a{n}")]
+    window = convert(history, "gemini", Edits(keep_last=limit)).conversation
+    assert texts(window) == kept
+    assert "opening-call" not in [finding.code for finding in chatcodec.check(window, "gemini")]

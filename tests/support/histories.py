@@ -68,7 +68,7 @@ def valid_histories(draw, interruptions=False):
     return messages
 
 
-_CALL_IDS = st.sampled_from([None, None, "a", "b", "", "x" * 41, "a.b"])
+_CALL_IDS = st.sampled_from([None, None, "a", "b", "", "x" * 41, "a.b", "a__thought__s"])
 _TOOLS = st.sampled_from(["f", "g", "", "my tool", "my_tool"])
 _SIGNATURES = st.sampled_from([None, None, Signature("s", "anthropic"), Signature("s", "google")])
 _CONTENT = st.one_of(

@@ -12,10 +12,12 @@ from msgspec.structs import replace
 from chatcodec.dialects.base import Target
 from chatcodec.dialects.call_ids import acceptable_ids
 from chatcodec.dialects.envelope import CONTENT_KEYS, REQUEST, Envelope
+from chatcodec.dialects.openai.tools import check_declared_name
 from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.usage import HELD_BY_RESPONSE
 from chatcodec.dialects.wire import Leftovers
 from chatcodec.dialects.writer import Writer
+from chatcodec.history.pairing import calls
 from chatcodec.model import (
     AssistantMessage,
     Conversation,
@@ -129,6 +131,7 @@ class PieceWriter(Writer):
 
     def fit(self, messages: Sequence[Message]) -> Sequence[Message]:
         self.fitted = fitted = super().fit(messages)
+        self._check_call_names(messages)
         if shape := self.abilities.rules.call_id:
             self.fitted = acceptable_ids(fitted, shape, self.unique_ids, self.is_own)
         if self.fitted is not fitted:
@@ -140,6 +143,16 @@ class PieceWriter(Writer):
                     if self.written[position] is not None:
                         self.written[position], renamed[position] = None, replace(after, extras=())
         return self.fitted
+
+    def _check_call_names(self, messages: Sequence[Message]) -> None:
+        shape = self.abilities.rules.tool_name
+        names = {part.name for message in self.fitted for part in message.parts if type(part) is ToolCall}
+        if shape is None or all(map(shape.fits, names)):
+            return
+        written = set(self.origins)
+        for (index, position), call in calls(messages):
+            if index in written and not shape.fits(call.name) and not self.is_own(messages[index]):
+                self.notes.append(("tool-name", index, f".parts[{position}].name", None))
 
     def holds_tools(self, forms: tuple[str, ...]) -> bool:
         return self.own or super().holds_tools(forms)
@@ -157,6 +170,7 @@ class PieceWriter(Writer):
         for number, tool in enumerate(conversation.tools):
             place = f".tools[{number}]"
             if isinstance(tool, Tool):
+                check_declared_name(self, tool, place)
                 held.append((tool, self.place(self.fit_extras(tool, place), self.write_tool(tool, place))))
             elif tool.dialect == self.family:
                 held.append((tool, self.value(tool.value, place)))

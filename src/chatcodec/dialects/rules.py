@@ -27,6 +27,7 @@ def _openai_empty_field(message: Message) -> str | None:
 OPENAI = Rules(
     call_id=Shape(max_length=40),
     tool_name=_OPENAI_NAME,
+    declared_name=_OPENAI_NAME,
     speaker_name=_OPENAI_NAME,
     empty_field=_openai_empty_field,
     media_roles=frozenset({"user"}),
@@ -50,6 +51,7 @@ _SPEAKERS = frozenset({"system", "user", "assistant"})
 ANTHROPIC = Rules(
     call_id=Shape(_SAFE),
     tool_name=Shape(max_length=200),
+    declared_name=Shape(_SAFE, 128),
     needs_parts=frozenset({"system", "user"}),
     needs_text=_SPEAKERS,
     media_roles=frozenset({"user", "tool"}),
@@ -63,8 +65,12 @@ ANTHROPIC = Rules(
     reasoning_opens_tool_loop=True,
 )
 
+# A call has its declaration's name, and that may hold dots and colons.
+_GEMINI_NAME = Shape("a-zA-Z0-9_.:-", 128)
+
 GEMINI = Rules(
-    tool_name=Shape(_SAFE, 128),
+    tool_name=_GEMINI_NAME,
+    declared_name=replace(_GEMINI_NAME, first="a-zA-Z_"),
     needs_parts=_SPEAKERS,
     needs_text=frozenset({"system", "user"}),
     media_roles=frozenset({"user", "assistant", "tool"}),
@@ -77,6 +83,7 @@ GEMINI = Rules(
 OPENAI_RESPONSES = Rules(
     call_id=Shape(max_length=64),
     tool_name=Shape(_SAFE, 128),
+    declared_name=Shape(_SAFE, 128),
     message_id=Shape(_SAFE, 64, "msg"),
     reasoning_id=Shape(_SAFE, 64, "rs"),
     media_roles=frozenset({"system", "user", "tool"}),

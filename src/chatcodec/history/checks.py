@@ -7,17 +7,22 @@ from chatcodec.history.findings import Finding
 from chatcodec.history.pairing import call_at, calls, survey
 from chatcodec.history.roles import ROLES, opening_length
 from chatcodec.history.rules import Rules, Shape
+from chatcodec.history.selecting import opening_call
 from chatcodec.history.sequences import History, messages_of
+from chatcodec.history.signed_ids import signature_of
 from chatcodec.model import (
     AssistantChunk,
     AssistantMessage,
+    Conversation,
     CustomMessage,
     Media,
     Message,
+    OpaquePart,
     Part,
     Reasoning,
     SystemMessage,
     Text,
+    Tool,
     ToolCall,
     ToolResult,
     UserMessage,
@@ -32,10 +37,18 @@ _HALF_ESCAPE = re.compile(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|\\u(d[89a-f][0-9a-f
 
 
 def check(history: History, rules: Rules) -> list[Finding]:
-    """Every finding, in the order of the messages."""
+    """Every finding: those of the tool definitions, then in the order of the messages."""
     messages = messages_of(history)
     found = [finding for stage in STAGES for finding in stage(messages, rules)]
-    return sorted(found, key=lambda finding: (finding.message, finding.part or 0))
+    found.sort(key=lambda finding: (finding.message, finding.part or 0))
+    return [*declared_names(history.tools if isinstance(history, Conversation) else (), rules), *found]
+
+
+def declared_names(tools: Sequence[Tool | OpaquePart], rules: Rules) -> Findings:
+    for number, tool in enumerate(tools):
+        if rules.declared_name and isinstance(tool, Tool) and not rules.declared_name.fits(tool.name):
+            detail = f"the name of tool {_label(tool.name, None)} must be {rules.declared_name}"
+            yield Finding("declared-name", None, number, detail)
 
 
 def _label(name: str | None, id: str | None) -> str:
@@ -119,7 +132,7 @@ def _signatures(messages: Messages, rules: Rules) -> Findings:
         return
     for index, message in enumerate(messages):
         for position, part in enumerate(message.parts):
-            provider = part.signature and part.signature.provider
+            provider = (signature := signature_of(part)) and signature.provider
             if provider and rules.signatures_from not in (None, provider):
                 detail = f"{rules.signatures_from} cannot verify a signature from {provider}"
                 yield Finding("foreign-signature", index, position, detail)
@@ -204,12 +217,8 @@ def _system_messages(messages: Messages, rules: Rules) -> Findings:
 
 
 def _opening(messages: Messages, rules: Rules) -> Findings:
-    for index, message in enumerate(messages if rules.user_before_calls else ()):
-        if type(message) is UserMessage:
-            return
-        if isinstance(message, AssistantMessage) and message.tool_calls:
-            yield Finding("opening-call", index, None, "no user message comes before this call")
-            return
+    if rules.user_before_calls and (index := opening_call(messages)) is not None:
+        yield Finding("opening-call", index, None, "no user message comes before this call")
 
 
 def _last_turn(messages: Messages, rules: Rules) -> Findings:
@@ -231,7 +240,7 @@ def _last_turn(messages: Messages, rules: Rules) -> Findings:
     for index in replies if rules.signed_calls else ():
         for position, part in enumerate(messages[index].parts):
             if type(part) is ToolCall:
-                if not part.signature:
+                if not signature_of(part):
                     yield Finding("unsigned-call", index, position, f"{_call(part)} has no signature")
                 break
 

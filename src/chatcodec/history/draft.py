@@ -29,8 +29,8 @@ class Draft:
         self._dropped: set[int] = set()
         self._inserted: dict[int, list[tuple[int, Message]]] = {}
 
-    def note(self, code: str, index: int, detail: str, lossy: bool = False) -> None:
-        self._changes.append(Change(code, self.origins[index], detail, lossy))
+    def note(self, code: str, index: int | None, detail: str, lossy: bool = False) -> None:
+        self._changes.append(Change(code, None if index is None else self.origins[index], detail, lossy))
 
     def lose(self, code: str, index: int) -> None:
         self.losses.append((code, self.origins[index]))
@@ -90,7 +90,7 @@ class Draft:
 
     def finish(self) -> tuple[Conversation, list[Change]]:
         """The edited history and every change, in the order of the source's messages."""
-        self._changes.sort(key=lambda change: change.message)
+        self._changes.sort(key=lambda change: -1 if change.message is None else change.message)
         if self._changes and (index := self._first_exposed_signature()) is not None:
             detail = "an Anthropic signature covers all before it, so those from here on may be rejected"
             self.note(AT_RISK, index, detail)

@@ -15,6 +15,7 @@ REMEDIES = {
     "call-id": "give the call and its result a new id",
     "invalid-arguments": "wrap the text in an object",
     "tool-name": "rename the tool",
+    "declared-name": "rename the tool",
     "speaker-name": "rename the speaker",
     "message-id": "leave the id out",
     "reasoning-id": "leave the id out",
@@ -41,12 +42,15 @@ class Finding(Struct, frozen=True, gc=False):
 
     code: str
     # Index of the message, and of the part in it if the finding is about one.
-    message: int
+    # For a tool definition: None, and the tool's index.
+    message: int | None
     part: int | None
     detail: str
 
     @property
     def path(self) -> str:
+        if self.message is None:
+            return f"$.tools[{self.part}]"
         return f"$.messages[{self.message}]" + ("" if self.part is None else f".parts[{self.part}]")
 
     @property
@@ -61,15 +65,15 @@ class Change(Struct, frozen=True, gc=False):
     """Something that an edit did. A repair's code is that of the finding it mended."""
 
     code: str
-    # Index of the message in the history as it was before any edit.
-    message: int
+    # Index of the message in the history as it was before any edit; None for the tool definitions.
+    message: int | None
     detail: str
     # Something that a model would have read is gone.
     lossy: bool = False
 
     @property
     def path(self) -> str:
-        return f"$.messages[{self.message}]"
+        return "$.tools" if self.message is None else f"$.messages[{self.message}]"
 
     def __str__(self) -> str:
         return f"{self.path}: {self.code}: {self.detail}"

@@ -10,6 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from chatcodec.history.signed_ids import SEPARATOR, signature_of
 from chatcodec.model import (
     AssistantMessage,
     DecodeError,
@@ -105,14 +106,14 @@ def normal_part(part: Part, content_only: bool) -> Part | None:
         # Nearly every part is one of these two, and a migration compares millions.
         if type(part) is Text and not part.citations:
             return (Text(part.text) if part.spelling else part) if part.text else None
-        if type(part) is ToolCall and not part.custom:
+        if type(part) is ToolCall and not part.custom and SEPARATOR not in (part.id or ""):
             return ToolCall(part.name, Arguments(part.arguments))  # type: ignore[arg-type]
     changes: dict[str, Any] = {"spelling": None}
     if part.extras:
         changes["extras"] = normal_extras(part.extras, content_only)
     # Who issued a signature or a file id is a label that not every dialect stores; the value decides.
-    if part.signature:
-        changes["signature"] = Signature(part.signature.value)
+    if signature := signature_of(part):
+        changes["signature"] = Signature(signature.value)
     if content_only:
         changes["cache"] = None
     if type(part) is ToolCall:

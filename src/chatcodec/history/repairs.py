@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from chatcodec.history.checks import STAGES, run_heads, wording
+from chatcodec.history.checks import STAGES, declared_names, run_heads, wording
 from chatcodec.history.draft import Draft
 from chatcodec.history.findings import Change, Finding
 from chatcodec.history.normal import normal_message
@@ -16,6 +16,7 @@ from chatcodec.history.roles import opening_length, role_of
 from chatcodec.history.rules import Rules, Shape
 from chatcodec.history.selecting import latest
 from chatcodec.history.sequences import History
+from chatcodec.history.signed_ids import hides_signature, signature_in, with_new_id
 from chatcodec.model import (
     AssistantMessage,
     ChatcodecError,
@@ -49,6 +50,9 @@ def repair(history: History, rules: Rules) -> Repaired:
 
 
 def repair_draft(draft: Draft, rules: Rules) -> None:
+    if any(declared_names(draft.tools, rules)):
+        _Mender(draft, rules).mend_declared_names()
+        draft.commit()
     for _ in range(_MAX_ROUNDS):
         clean = True
         for stage in STAGES:
@@ -73,22 +77,37 @@ class _Mender:
 
     def mend(self, findings: list[Finding]) -> None:
         if findings[0].code == "split-call":
-            self.draft.merge_chunks("split-call", {finding.message for finding in findings})
+            self.draft.merge_chunks("split-call", {finding.message or 0 for finding in findings})
             return
         for finding in findings:
             lost = len(self.draft.losses)
             method: Callable[[int, int], str] = getattr(self, finding.code.replace("-", "_"))
-            detail = method(finding.message, finding.part or 0)
+            detail = method(finding.message or 0, finding.part or 0)
             self.draft.note(finding.code, finding.message, detail, lossy=len(self.draft.losses) > lost)
         for index, made in self._made_calls.items():
             self.draft.insert(self._heads[index], AssistantMessage(tuple(made)), index)
-        if self.draft.tools and self.rules.tool_name:
-            self.draft.tools = tuple(
-                replace(tool, name=self._new_names.get((self.rules.tool_name, tool.name), tool.name))
-                if isinstance(tool, Tool)
-                else tool
-                for tool in self.draft.tools
-            )
+        if self.rules.tool_name:
+            self._rename_definitions(self.rules.tool_name)
+
+    def mend_declared_names(self) -> None:
+        """A tool's calls and results follow its definition."""
+        shape = self.rules.declared_name
+        assert shape is not None
+        for tool in self.draft.tools:
+            if isinstance(tool, Tool) and not shape.fits(tool.name):
+                self.draft.note("declared-name", None, f"renamed a tool to {self._rename(tool.name, shape)}")
+        self._rename_definitions(shape)
+        for place, call in calls(self.messages):
+            if name := self._new_names.get((shape, call.name)):
+                self.draft.note("tool-name", place[0], self._rename_call(place, name))
+
+    def _rename_definitions(self, shape: Shape) -> None:
+        self.draft.tools = tuple(
+            replace(tool, name=self._new_names.get((shape, tool.name), tool.name))
+            if isinstance(tool, Tool)
+            else tool
+            for tool in self.draft.tools
+        )
 
     @cached_property
     def _survey(self) -> Survey:
@@ -197,8 +216,11 @@ class _Mender:
                 return call_id
 
     def call_id(self, index: int, position: int) -> str:
-        call_id = self._new_id(call_at(self.messages, (index, position)))
-        self.draft.edit_part(index, position, id=call_id)
+        call = call_at(self.messages, (index, position))
+        call_id = self._new_id(call)
+        if hides_signature(call):
+            self.draft.lose("signature", index)
+        self.draft.parts(index)[position] = with_new_id(call, call_id)
         if (index, position) in self._results:
             self.draft.edit(self._results[index, position], call_id=call_id)
         return f"gave the call and its result the id {call_id}"
@@ -226,8 +248,11 @@ class _Mender:
 
     def tool_name(self, index: int, position: int) -> str:
         name = self._rename(call_at(self.messages, (index, position)).name, self.rules.tool_name)
-        self.draft.edit_part(index, position, name=name)
-        result = self._results.get((index, position))
+        return self._rename_call((index, position), name)
+
+    def _rename_call(self, place: CallPlace, name: str) -> str:
+        self.draft.edit_part(*place, name=name)
+        result = self._results.get(place)
         if result is not None and self.messages[result].name:
             self.draft.edit(result, name=name)
         return f"renamed the tool to {name}"
@@ -250,6 +275,8 @@ class _Mender:
         part = self.messages[index].parts[position]
         if type(part) is Reasoning and not part.text:
             return self.unsigned_reasoning(index, position)
+        if type(part) is ToolCall and signature_in(part.id):
+            self.call_id(index, position)
         self.draft.lose("signature", index)
         self.draft.edit_part(index, position, signature=None)
         return "left out the signature"

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -19,25 +20,31 @@ class Shape(Struct, frozen=True):
     characters: str = _ANY
     max_length: int | None = None
     prefix: str = ""
+    # The same as `characters`, for the first one. It must include the underscore.
+    first: str = _ANY
 
     def fits(self, text: str) -> bool:
-        return (
-            0 < len(text) <= (self.max_length or len(text))
-            and text.startswith(self.prefix)
-            and (self.characters == _ANY or not re.search(f"[^{self.characters}]", text))
-        )
+        return _matcher(self)(text) is not None
 
     def fit(self, text: str, suffix: str = "") -> str:
         """The nearest text of this shape that ends in `suffix`. Letters lose their accents."""
         letters = [c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c)]
         text = re.sub(f"[^{self.characters}]", "_", "".join(letters).removeprefix(self.prefix))
-        text = (self.prefix + text)[: self.max_length and self.max_length - len(suffix)] + suffix
+        text = re.sub(f"^[^{self.first}]", r"_\g<0>", self.prefix + text)
+        text = text[: self.max_length and self.max_length - len(suffix)] + suffix
         return re.sub(f"[^{self.characters}]", "0", text)
 
     def __str__(self) -> str:
         length = f"1 to {self.max_length}" if self.max_length else "1 or more"
         characters = "characters" if self.characters == _ANY else f"of [{self.characters}]"
-        return f"{length} {characters}" + (f", starting with {self.prefix}" if self.prefix else "")
+        start = self.prefix or (f"one of [{self.first}]" if self.first != _ANY else "")
+        return f"{length} {characters}" + (f", starting with {start}" if start else "")
+
+
+@lru_cache(maxsize=64)
+def _matcher(shape: Shape) -> Callable[[str], object]:
+    start = f"(?={re.escape(shape.prefix)})(?=[{shape.first}])"
+    return re.compile(f"{start}[{shape.characters}]{{1,{shape.max_length or ''}}}").fullmatch
 
 
 class Rules(Struct, frozen=True, kw_only=True):
@@ -48,7 +55,9 @@ class Rules(Struct, frozen=True, kw_only=True):
     """
 
     call_id: Shape | None = None
+    # For a tool's name in a call, and in its definition.
     tool_name: Shape | None = None
+    declared_name: Shape | None = None
     speaker_name: Shape | None = None
     # For the ids of user, system and assistant messages, and of reasoning parts.
     message_id: Shape | None = None

@@ -68,6 +68,26 @@ def latest(
     return [*(at for at in system if at < start), *kept]
 
 
+def opening_call(messages: Sequence[Message]) -> int | None:
+    """The index of the first message with a call, if no user message comes before it."""
+    for index, message in enumerate(messages):
+        if type(message) is UserMessage:
+            return None
+        if isinstance(message, AssistantMessage) and message.tool_calls:
+            return index
+    return None
+
+
+def latest_after_user(messages: Sequence[Message], limit: int) -> list[int]:
+    """`latest`, but with no call before the first user message. A last turn over the limit stays whole."""
+    kept = latest(messages, limit)
+    asked = [at for at, message in enumerate(messages) if type(message) is UserMessage]
+    if not asked or len(kept) == len(messages) or opening_call([messages[at] for at in kept]) is None:
+        return kept
+    last_turn = len(messages) - asked[-1] + sum(at < asked[-1] for at in _instructions(messages))
+    return latest(messages, max(limit, last_turn), start_on_user=True)
+
+
 def _instructions(messages: Sequence[Message]) -> range:
     """The opening system messages, or else the last one: LangChain4j appends it when it changes."""
     opening = opening_length(messages)

@@ -38,6 +38,7 @@ _MEANINGS: dict[LossKind, dict[str, str]] = {
         "opaque-part": "only the source's dialect understands this part",
         "opaque-message": "only the source's dialect understands this message",
         "extra-content": "the source holds content here that only its dialect understands",
+        "tool-name": "the target rejects this tool name; --repair renames it, and once allowed it stays",
         "long-text": "the target's parser refuses text this long; once allowed it is written as it is",
         "weight": "the target cannot keep a model from learning this message",
         "over-limit": "a repair cuts this result, or the oldest messages, to the target's limit",
@@ -67,6 +68,7 @@ _MEANINGS: dict[LossKind, dict[str, str]] = {
     "substitute": {
         "generated-id": "the target needs a call id, so a repeatable one was made",
         "rewritten-id": "the target would reject this call id, so call and result got a repeatable one",
+        "signed-id": "Gemini's signature was taken out of this call id, where LiteLLM had put it",
         "system-hoisted": "the target keeps system text beside the messages, so this moved to the start",
         "turns-regrouped": "the target joins this message with a neighbour, or splits it",
         "tool-schema": "the target needs a schema for an object here, or cannot enforce it strictly",

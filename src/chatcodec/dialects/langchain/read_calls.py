@@ -1,5 +1,6 @@
 """One call from the up to three copies that LangChain stores. `tool_calls` is the authority."""
 
+import re
 from collections import deque
 from typing import Any
 
@@ -19,6 +20,7 @@ ITEM_IDS = "__openai_function_call_ids__"
 # Extras that quote the arguments, so that an edit of the call must void them.
 _QUOTING = (("partial_json",), ("error",), ("$invalid", "error"))
 _UNTIED = ""
+_SIGNED_RAW = re.compile(r'"thought_signature":"[^"]').search
 
 
 def read_calls(
@@ -57,6 +59,11 @@ def read_calls(
     if isinstance(signatures := kwargs.get(GEMINI_SIGNATURES), dict):
         kwargs[GEMINI_SIGNATURES] = unused = dict(signatures)
     return [_tied(_signed(reader, part, unused)) if type(part) is ToolCall else part for part in parts]
+
+
+def holds_signature(copy: Any) -> bool:
+    """Whether raw calls that disagree with `tool_calls` hold a signature, which makes them content."""
+    return isinstance(copy, list) and _SIGNED_RAW(jsontext.text_of(copy)) is not None
 
 
 def _read_listed(reader: Reader, wire: ListedCall, copy: str) -> ToolCall:
@@ -162,6 +169,8 @@ def _with_block(reader: Reader, call: ToolCall, block: ToolCall) -> ToolCall:
             call = replace(call, arguments=block.arguments)
     elif block.arguments.strip() not in ("", "{}"):
         disagreeing.append(Extra(reader.family, ("$copy", "arguments"), block.arguments, shadows=_UNTIED))
+    if call.signature and block.signature and call.signature.value != block.signature.value:
+        disagreeing.append(Extra(reader.family, ("$copy", "signature"), block.signature.value, True, _UNTIED))
     extras = (*call.extras, *block.extras, *disagreeing)
     call = replace(call, extras=extras, cache=block.cache, signature=call.signature or block.signature)
     return _with_forms(reader, call, *forms)
@@ -169,6 +178,8 @@ def _with_block(reader: Reader, call: ToolCall, block: ToolCall) -> ToolCall:
 
 def _merged(reader: Reader, call: ToolCall, copy: ToolCall, prefix: str, *forms: str) -> ToolCall:
     extras = tuple(replace(extra, path=(prefix, *extra.path)) for extra in copy.extras)
+    if copy.spelling and "litellm" in copy.spelling.forms:
+        forms += ("litellm",)
     return _with_forms(reader, replace(call, extras=call.extras + extras, signature=copy.signature), *forms)
 
 
@@ -180,8 +191,12 @@ def _with_forms(reader: Reader, call: ToolCall, *forms: str) -> ToolCall:
 
 def _signed(reader: Reader, call: ToolCall, signatures: dict[str, Any]) -> ToolCall:
     token = signatures.get(call.id) if call.id else None
-    if token and isinstance(token, str) and (call.signature is None or call.signature.value == token):
-        return replace(call, signature=Signature(signatures.pop(call.id or ""), "google"))
+    if token and isinstance(token, str):
+        del signatures[call.id or ""]
+        if call.signature is None or call.signature.value == token:
+            return replace(call, signature=Signature(token, "google"))
+        disagreeing = Extra(reader.family, ("$map", "signature"), token, True, _UNTIED)
+        call = replace(call, extras=(*call.extras, disagreeing))
     return call if call.signature is None else _with_forms(reader, call, "signed-copy")
 
 

@@ -11,7 +11,7 @@ from chatcodec.dialects.langchain.read_calls import GEMINI_SIGNATURES, ITEM_IDS
 from chatcodec.dialects.openai import calls as openai
 from chatcodec.dialects.openai_responses import items as responses
 from chatcodec.dialects.writer import Writer
-from chatcodec.model import Extra, ToolCall
+from chatcodec.model import Extra, Signature, ToolCall
 
 
 def write_call(writer: Writer, call: ToolCall, data: dict[str, Any], javascript: bool) -> None:
@@ -35,7 +35,10 @@ def write_call(writer: Writer, call: ToolCall, data: dict[str, Any], javascript:
         beside = "item-ids" in forms or (javascript and not writer.own)
         if beside and call.id and (item_id := take_item_id(writer, call)):
             kwargs.setdefault(ITEM_IDS, {})[call.id] = item_id
+        entry: dict[str, Any] = copies.setdefault("$map", {}) if writer.own and call.id else {}
         _place_extras(writer, call, copies, javascript or writer.own)
+        if "signature" in entry:
+            kwargs.setdefault(GEMINI_SIGNATURES, {})[call.id] = entry["signature"]
 
 
 def _place_extras(writer: Writer, call: ToolCall, copies: dict[str, Any], any_key: bool) -> None:
@@ -119,5 +122,5 @@ def write_call_block(writer: Writer, call: ToolCall, form: str) -> dict[str, Any
     fitting = [extra for extra in call.extras if not _is_of_a_copy(extra) and extra.path != unfit]
     writer.place_each(fitting, written)
     if "signed" in writer.forms(call):
-        sign(call, written)
+        sign(replace(call, signature=Signature(copy["signature"])) if "signature" in copy else call, written)
     return {"type": "non_standard", "value": written} if "non_standard" in writer.forms(call) else written

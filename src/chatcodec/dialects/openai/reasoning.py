@@ -11,9 +11,11 @@ from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.spelling import fingerprint
 from chatcodec.dialects.wire import Leftovers, Wire, attempt, choices, tag_of
 from chatcodec.dialects.writer import Writer
+from chatcodec.history.signed_ids import signature_of
 from chatcodec.model import Extra, Message, Part, Reasoning, Signature, jsontext
 
 LITELLM_KEY = "provider_specific_fields"
+_LIST_KEYS = ("thinking_blocks", "reasoning_details")
 _TEXT_KEYS = ("reasoning_content", "reasoning", "thinking")
 # OpenRouter's name for the format of each provider's signatures.
 _FORMATS = {"anthropic": "anthropic-claude-v1", "openai": "openai-responses-v1", "google": "google-gemini-v1"}
@@ -67,29 +69,42 @@ def read_reasoning(reader: Reader, wire: Assistant, forms: list[str], leftovers:
 
 def weigh_copies(message: Message) -> Message:
     """Tie copies of the reasoning to the message, so that an edit voids them."""
-    return replace(message, extras=tuple([_weighed(extra, message) for extra in message.extras]))
+    extras: list[Extra] = []
+    for extra in message.extras:
+        if extra.path == (LITELLM_KEY,) and isinstance(extra.value, dict):
+            extras += _split_bag(extra, message)
+        elif extra.path[0] in _TEXT_KEYS and isinstance(extra.value, str):
+            # A text key that words the lists' text differently.
+            extras.append(replace(extra, shadows=fingerprint(message)))
+        else:
+            extras.append(extra)
+    return replace(message, extras=tuple(extras))
 
 
-def _weighed(extra: Extra, message: Message) -> Extra:
-    if extra.path == (LITELLM_KEY,) and isinstance(extra.value, dict):
-        held = {part.signature.value for part in message.parts if part.signature}
-        if not held.issuperset(_signatures_in(extra.value)):
-            return replace(extra, content=True)
-        is_copy = any(extra.value.get(key) for key in ("thinking_blocks", "reasoning_details", *_TEXT_KEYS))
-        is_copy = is_copy and any(type(part) is Reasoning for part in message.parts)
-    else:
-        # A text key that words the lists' text differently.
-        is_copy = extra.path[0] in _TEXT_KEYS and isinstance(extra.value, str)
-    return replace(extra, shadows=fingerprint(message)) if is_copy else extra
+def _split_bag(bag: Extra, message: Message) -> Iterator[Extra]:
+    """LiteLLM repeats reasoning and signatures in its bag, and keeps some signatures only there."""
+    held = {signature.value for part in message.parts if (signature := signature_of(part))}
+    repeated = ["thought_signatures"]
+    if any(type(part) is Reasoning for part in message.parts):
+        repeated += [*_LIST_KEYS, *_TEXT_KEYS]
+    fields = bag.value
+    unheld = [key for key in ("thought_signatures", *_LIST_KEYS) if not held >= _tokens(fields.get(key))]
+    copies = {key: fields[key] for key in repeated if fields.get(key) and key not in unheld}
+    others = {key: value for key, value in fields.items() if key not in copies}
+    if copies and all(map(jsontext.is_blank, others.values())):
+        copies, others = fields, {}
+    if copies:
+        yield replace(bag, value=copies, shadows=fingerprint(message))
+    if others:
+        yield replace(bag, value=others, content=bool(unheld))
 
 
-def _signatures_in(fields: dict[str, Any]) -> Iterator[str]:
-    """LiteLLM keeps some signatures only in this bag, and repeats others there."""
-    for key in ("thought_signatures", "thinking_blocks", "reasoning_details"):
-        for entry in fields[key] if isinstance(fields.get(key), list) else ():
-            token = entry.get("signature") or entry.get("data") if isinstance(entry, dict) else entry
-            if token and isinstance(token, str):
-                yield token
+def _tokens(entries: Any) -> set[str]:
+    found = [
+        entry.get("signature") or entry.get("data") if isinstance(entry, dict) else entry
+        for entry in (entries if isinstance(entries, list) else ())
+    ]
+    return {token for token in found if token and isinstance(token, str)}
 
 
 def write_reasoning(writer: Writer, parts: Sequence[Reasoning], forms: tuple[str, ...]) -> dict[str, Any]:

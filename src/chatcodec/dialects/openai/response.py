@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from chatcodec.dialects.copies import tied_anew
 from chatcodec.dialects.envelope import REQUEST
 from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.usage import OPENAI_USAGE, read_usage, write_usage
@@ -36,7 +37,7 @@ def read_response(
             leftovers += rest
         model = request.pop("model") if isinstance(request.get("model"), str) else None
         reason = choice.pop("finish_reason") if isinstance(choice.get("finish_reason"), str) else None
-        message = replace(message, usage=usage, model=model, finish_reason=reason)
+        message = tied_anew(message, replace(message, usage=usage, model=model, finish_reason=reason))
     if request.get("object") == "chat.completion":
         del request["object"]
     leftovers += [(("$choice", key), value) for key, value in choice.items()]
