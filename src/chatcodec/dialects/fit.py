@@ -8,30 +8,24 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from chatcodec.dialects.fit_parts import PartFitter, is_hollow
+from chatcodec.dialects.fit_message import MessageFitter
 from chatcodec.dialects.legacy import split_calls, without_call_ids
 from chatcodec.dialects.report import Note
+from chatcodec.dialects.signed_ids import has_signed_id, without_signed_ids
 from chatcodec.history.pairing import CallPlace, call_at, pair, with_call_ids
 from chatcodec.history.removals import surviving
-from chatcodec.history.roles import role_of, roles_with_several_speakers
+from chatcodec.history.signed_ids import SEPARATOR
 from chatcodec.model import (
-    AssistantChunk,
     AssistantMessage,
-    CustomMessage,
     Image,
     Message,
-    OpaqueMessage,
-    Part,
     Removal,
     SystemMessage,
     Text,
     ToolCall,
     ToolResult,
     UserMessage,
-    jsontext,
 )
-
-STANDARD_ROLES = ("user", "assistant")
 
 
 class QuickWriters(Struct, frozen=True):
@@ -52,11 +46,9 @@ class QuickWriters(Struct, frozen=True):
 _NONE_QUICK = QuickWriters()
 
 
-class Fitter(PartFitter):
-    """Reports what the target cannot hold. Parts are taken out; the writer skips other fields."""
+class Fitter(MessageFitter):
+    """Fits each message, and then the calls as a whole."""
 
-    # For each fitted message, the index of the source message that it came from.
-    origins: Sequence[int]
     # For each fitted message, what `quick_writers` made of it, or None. Where there is something, the
     # message may still have the extras that were reported lost.
     written: list[Any]
@@ -64,34 +56,27 @@ class Fitter(PartFitter):
     def quick_writers(self) -> QuickWriters:
         return _NONE_QUICK
 
-    def narrow_parts(self, parts: Sequence[Part], message: Message) -> Sequence[Part]:
-        """For limits on an assistant's parts together. Text followed by calls does not come here."""
-        return self.in_order(parts)
-
-    def holds_role(self, role: str) -> bool:
-        return "custom-role" in self.holds
-
-    def holds_opaque(self, message: OpaqueMessage) -> bool:
-        return self.own and message.dialect == self.family
-
     def fit(self, messages: Sequence[Message]) -> Sequence[Message]:
         self.origins = range(len(messages))
-        if "removal" not in self.holds and Removal in map(type, messages):
-            messages = self._apply_removals(messages)
-        self._source = messages
-        self._pairs: dict[int, CallPlace] | None = None
-        self._dropped_calls: set[CallPlace] = set()
-        self._speakers: set[str] | None = None
-        self._lacks_ids = self._modern = self._reshaped = False
         fitted = self._fit_each(messages)
+        if self._needs_preparing:
+            # It is rare, so starting over costs less than a search through every history would.
+            del self.notes[:], self.pending[:]
+            fitted = self._fit_each(self._prepared(messages))
         if self._modern and self.abilities.calls == "legacy":
             return self._as_legacy(fitted)
         if self._lacks_ids and self.abilities.calls == "ids":
             return self._with_ids(fitted)
         return fitted
 
-    def is_own(self, message: Message) -> bool:
-        return message.spelling is not None and message.spelling.dialect == self.keeps
+    def _prepared(self, messages: Sequence[Message]) -> Sequence[Message]:
+        """The messages with their removals applied, and no signature in a call id."""
+        self.origins = range(len(messages))
+        if "removal" not in self.holds:
+            messages = self._apply_removals(messages)
+        if has_signed_id(messages):
+            messages = list(without_signed_ids(messages, self.origins, self.is_own, self.notes))
+        return messages
 
     def _apply_removals(self, messages: Sequence[Message]) -> Sequence[Message]:
         pending = [index for index, message in enumerate(messages) if type(message) is Removal]
@@ -103,6 +88,8 @@ class Fitter(PartFitter):
 
     def _fit_each(self, messages: Sequence[Message]) -> list[Message]:
         # The hot loop: an ordinary message passes with a few tests, and a quick writer may write it.
+        self._start(messages)
+        self._reshaped = self._needs_preparing = False
         drops_ids, calls = "message-id" not in self.holds, self.abilities.calls
         drops_calls, names_results = calls == "none", self.abilities.names_results
         quick = self.quick_writers()
@@ -127,8 +114,10 @@ class Fitter(PartFitter):
             elif type(message) is ToolResult:
                 parts, extras, message_id = message.parts, message.extras, message.id
                 special = message.spelling or message.is_error or message.artifact is not None
-                special = special or drops_calls or self._dropped_calls
-                more = names_results or message.name or message.call_id is None
+                special = (
+                    special or drops_calls or self._dropped_calls or SEPARATOR in (message.call_id or "")
+                )
+                more = names_results or message.name or not message.call_id
                 write = quick.result
             else:
                 parts, extras, message_id = message.parts, message.extras, message.id
@@ -147,6 +136,8 @@ class Fitter(PartFitter):
                     fitted[position] = kept
                 if kept is None or special_parts:
                     self._reshaped = True
+                if has_signed_id((message,)) or (type(message) is Removal and "removal" not in self.holds):
+                    self._needs_preparing = True
                 self.own = False
                 continue
             kept_extras = extras and self.kept_extras(message)
@@ -181,7 +172,7 @@ class Fitter(PartFitter):
         calls = ids = 0
         for part in message.parts:
             if type(part) is ToolCall:
-                if part.custom or part.extras or part.signature or part.cache:
+                if part.custom or part.extras or part.signature or part.cache or SEPARATOR in (part.id or ""):
                     return False
                 calls += 1
                 ids += part.id is not None
@@ -212,138 +203,9 @@ class Fitter(PartFitter):
         self.origins = [self.origins[position] for position in positions]
         self.written = [self.written[position] for position in positions]
 
-    def _fit_message(self, message: Message, position: int, plain_parts: bool) -> Message | None:
-        self.index = self.origins[position]
-        self.own = message.spelling is not None and self.is_own(message)
-        if type(message) is OpaqueMessage:
-            if self.holds_opaque(message):
-                return message
-            self.lose("opaque-message")
-            return None
-        if type(message) is ToolResult and (
-            self.abilities.calls == "none"
-            or (self._dropped_calls and self._call_place(position) in self._dropped_calls)
-        ):
-            self.lose("tool-call")
-            return None
-        if message.extras:
-            message = self.fit_extras(message)
-        if message.id:
-            self._lose_unless_held("message-id", ".id", message)
-        message = self._fit_role(message, position)
-        if message.name is not None and type(message) is not ToolResult:
-            message = self._fit_speaker(message, position)
-        if not plain_parts:
-            parts = self._fit_all_parts(message, position)
-            if not parts and type(message) is not ToolResult and not all(map(is_hollow, message.parts)):
-                return None
-            message = replace(message, parts=tuple(parts))
-        return message
-
-    def _fit_all_parts(self, message: Message, position: int) -> Sequence[Part]:
-        parts: list[Part] = []
-        for number, (source, part) in enumerate(zip(message.parts, self.fit_parts(message), strict=True)):
-            if part is not None:
-                parts.append(part)
-                if type(part) is ToolCall:
-                    self._saw_call_id(part.id)
-            elif type(source) is ToolCall:
-                self._dropped_calls.add((position, number))
-        if len(parts) > 1 and isinstance(message, AssistantMessage):
-            parts = list(self.narrow_parts(parts, message))
-            self._modern |= not self.own and sum(type(part) is ToolCall for part in parts) > 1
-        return parts
-
-    def _fit_role(self, message: Message, position: int) -> Message:
-        if isinstance(message, AssistantMessage):
-            return self._fit_assistant(message)
-        if type(message) is ToolResult:
-            return self._fit_result(message, position)
-        if type(message) is SystemMessage and message.developer and "developer-role" not in self.holds:
-            self.lose("developer-role", ".developer")
-        elif type(message) is CustomMessage and not (self.own or self.holds_role(message.role)):
-            # Applications write ChatMessage(role="assistant"), and LangChain sends it under that role.
-            self.lose("standard-role" if message.role in STANDARD_ROLES else "custom-role", ".role")
-            kind = AssistantMessage if message.role == "assistant" else UserMessage
-            return kind(message.parts, message.id, message.name, extras=message.extras)
-        return message
-
-    def _fit_assistant(self, message: AssistantMessage) -> AssistantMessage:
-        self._fit_reply(message)
-        if message.weight is not None and message.weight != 1:
-            self._lose_unless_held("weight", ".weight", message)
-        if type(message) is AssistantChunk and not (self.own or "chunk-as-message" in self.holds):
-            self.lose("chunk-as-message")
-            return AssistantMessage(**{name: getattr(message, name) for name in message.__struct_fields__})
-        return message
-
-    def _fit_reply(self, message: AssistantMessage) -> bool:
-        """Whether the target keeps any of what a provider said about its reply."""
-        kept = False
-        if message.usage is not None:
-            kept |= self._lose_unless_held("usage", ".usage", message)
-        if message.model:
-            kept |= self._lose_unless_held("model-name", ".model", message)
-        if message.finish_reason:
-            kept |= self._lose_unless_held("finish-reason", ".finish_reason", message)
-        return kept
-
-    def _fit_result(self, result: ToolResult, position: int) -> ToolResult:
-        self._saw_call_id(result.call_id)
-        if result.is_error and "error-flag" not in self.holds and "error-flag" not in self.forms(result):
-            self.lose("error-flag" if result.text.strip() else "tool-error", ".is_error")
-        if not jsontext.is_blank(result.artifact):
-            self._lose_unless_held("artifact", ".artifact", result)
-        return result if self.own else self._fit_tool_name(result, position)
-
-    def _fit_tool_name(self, result: ToolResult, position: int) -> ToolResult:
-        if not result.name:
-            if not self.abilities.names_results:
-                return result
-            name = self._call_name(position)
-            if name is None and self.abilities.calls == "legacy":
-                self.notes.append(("unknown-tool-name", self.origins[position], ".name", None))
-                name = "unknown"
-            return replace(result, name=name)
-        if ToolResult not in self.abilities.named and result.name != self._call_name(position):
-            self.notes.append(("name", self.origins[position], ".name", None))
-        return result
-
-    def _fit_speaker(self, message: Message, position: int) -> Message:
-        if (message.name and type(message) in self.abilities.named) or "name" in self.forms(message):
-            return message
-        if self._speakers is None:
-            self._speakers = set(roles_with_several_speakers(self._source))
-        if message.name:
-            self.lose(
-                "speaker-names" if role_of(self._source[position]) in self._speakers else "name", ".name"
-            )
-        return replace(message, name=None)
-
-    def _lose_unless_held(self, code: str, place: str, message: Message) -> bool:
-        """Whether it is held. A reader names a loss code as a form where the source has a place for it."""
-        if code in self.holds or (self.own and code in self.forms(message)):
-            return True
-        self.notes.append((code, self.index, place, None))
-        return False
-
-    def _saw_call_id(self, call_id: str | None) -> None:
-        if not self.own:
-            self._lacks_ids |= call_id is None
-            self._modern |= call_id is not None
-
-    def _call_place(self, position: int) -> CallPlace | None:
-        if self._pairs is None:
-            self._pairs = pair(self._source)
-        return self._pairs.get(position)
-
     def _pairs_of(self, fitted: list[Message]) -> dict[int, CallPlace]:
         """The source's pairs hold as long as no message or part has moved."""
         return pair(fitted) if self._pairs is None or self._reshaped else self._pairs
-
-    def _call_name(self, position: int) -> str | None:
-        place = self._call_place(position)
-        return place and call_at(self._source, place).name
 
     def _with_ids(self, messages: list[Message]) -> list[Message]:
         done = with_call_ids(messages, self._pairs_of(messages))

@@ -33,9 +33,9 @@ def fingerprint(node: Node) -> str:
     return digest(msgspec.to_builtins(rebuilt(node, _without_pockets)))
 
 
-def shadowing(node: N, dialect: str, path: KeyPath, value: Any) -> N:
+def shadowing(node: N, dialect: str, path: KeyPath, value: Any, content: bool = False) -> N:
     """The node with a disagreeing copy of itself as an extra, which an edit of the node voids."""
-    extra = Extra(dialect, path, jsontext.copy(value), shadows=fingerprint(node))
+    extra = Extra(dialect, path, jsontext.copy(value), content, fingerprint(node))
     return replace(node, extras=(*node.extras, extra))
 
 

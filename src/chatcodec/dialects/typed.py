@@ -73,7 +73,7 @@ def _likely(data: bytes | str) -> tuple[Dialect, ...]:
 def _families_with(message_key: bytes | None, request_key: bytes | None) -> tuple[Dialect, ...]:
     if message_key:
         # The canonical messages are no wire Structs, so their keys are not listed.
-        known = {each: wire.keys_of(each.reader.wire_type) for each in families()}
+        known = {each: wire.top_keys_of(each.reader.wire_type) for each in families()}
         return tuple(each for each, keys in known.items() if not keys or message_key.decode() in keys)
     key = (request_key or b"").decode()
     return tuple(each for each in families() if key in (*_request_keys(each.reader), "request"))

@@ -191,6 +191,17 @@ def _loosen_nested(raw: dict[str, Any], options: Choices, path: KeyPath, outer: 
     return loose
 
 
+def top_keys_of(union: Any) -> set[str]:
+    """The keys that the union's messages have a field for. Unlike `keys_of`, it reads no annotation."""
+    kinds = choices(union).values()
+    return {
+        key
+        for kind in kinds
+        for key in (*kind.__struct_encode_fields__, kind.__struct_config__.tag_field)
+        if key
+    }
+
+
 def keys_of(union: Any) -> set[str]:
     """The keys that the union's messages have a field for, at the top or in a `data` object."""
     keys: set[str] = set()

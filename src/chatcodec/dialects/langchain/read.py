@@ -10,7 +10,7 @@ from chatcodec.dialects import wire as wires
 from chatcodec.dialects.langchain import language, repeats, shapes, wire
 from chatcodec.dialects.langchain.blocks import read_block
 from chatcodec.dialects.langchain.metadata import read_metadata, signer_of
-from chatcodec.dialects.langchain.read_calls import GEMINI_SIGNATURES, read_calls
+from chatcodec.dialects.langchain.read_calls import GEMINI_SIGNATURES, holds_signature, read_calls
 from chatcodec.dialects.reader import MAYBE, NO, SURE, Reader, pockets_of, require_content
 from chatcodec.dialects.spelling import shadowing
 from chatcodec.dialects.wire import Leftovers, Unknown, tag_of
@@ -177,7 +177,7 @@ class LangChainReader(Reader):
             tuple(parts), extras=self.extras(leftovers), spelling=self.spelling(forms), **fields
         )
         for path, value in copies:
-            message = shadowing(message, self.family, path, value)
+            message = shadowing(message, self.family, path, value, holds_signature(value))
         return message
 
     def _read_content(

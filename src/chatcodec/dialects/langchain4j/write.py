@@ -5,7 +5,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from chatcodec.dialects.fit import STANDARD_ROLES, QuickWriters
+from chatcodec.dialects.fit import QuickWriters
+from chatcodec.dialects.fit_message import STANDARD_ROLES
 from chatcodec.dialects.langchain4j import java
 from chatcodec.dialects.langchain4j.media import narrow_media, write_media
 from chatcodec.dialects.langchain4j.releases import EVERY_FEATURE, NEWEST

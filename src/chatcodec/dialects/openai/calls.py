@@ -3,6 +3,7 @@
 from typing import Any
 
 from chatcodec.dialects.reader import Reader
+from chatcodec.dialects.signed_ids import with_stray_signature
 from chatcodec.dialects.wire import Inner, Wire
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import DecodeError, Signature, ToolCall, jsontext
@@ -61,9 +62,10 @@ def read_call(reader: Reader, wire: Call) -> ToolCall:
         raise DecodeError("a call needs either `function` or `custom`", "$.tool_calls", "give it one of them")
     arguments, argument_forms = _arguments(function.arguments)
     forms += argument_forms
-    return ToolCall(
+    call = ToolCall(
         function.name or "", arguments, wire.id or None, signature=signature, **reader.pockets(wire, *forms)
     )
+    return with_stray_signature(call) if call.extras else call
 
 
 def read_function_call(reader: Reader, wire: FunctionCall) -> ToolCall:

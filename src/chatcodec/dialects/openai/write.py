@@ -61,6 +61,9 @@ class OpenAIWriter(Writer):
     def understands(self, extra: Extra) -> bool:
         if self.index is None and self.abilities.document == "line":
             return extra.dialect == self.family and extra.path in _FINETUNE_KEYS
+        if not self.own and (extra.shadows or extra.path == ("annotations",)):
+            # Respelling drops reasoning, signatures and citations, so their copies go too.
+            return False
         return extra.dialect == self.family
 
     def write_request(
