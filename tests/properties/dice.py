@@ -170,6 +170,9 @@ class Calls:
     def call(self):
         dice = self._dice
         call_id, name = dice.token() + dice.pick("", "", "", ".a|b"), dice.token()
+        if dice.chance(0.08):
+            # LiteLLM's place for Gemini's signature.
+            call_id += f"__thought__{dice.base64()}"
         if self._made and dice.chance(0.15):
             name = self._made[-1][1]
         if self._answered and dice.chance(0.15):

@@ -88,6 +88,8 @@ def assert_same(data, document):
 
 
 def _enveloped(dice, generator):
+    if isinstance(generator, Anthropic) and dice.chance(0.1):
+        return generator.batch_result()
     messages = generator.messages()
     if not dice.chance(0.4):
         return messages

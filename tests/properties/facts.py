@@ -18,6 +18,7 @@ from chatcodec.history.pairing import calls as calls_in
 from chatcodec.history.pairing import pair
 from chatcodec.history.removals import surviving
 from chatcodec.history.roles import role_of
+from chatcodec.history.signed_ids import hides_signature
 from chatcodec.model import (
     AssistantChunk,
     CustomMessage,
@@ -44,7 +45,7 @@ _MESSAGE_FIELDS = {
     "weight": ("weight",),
     "is_error": ("error-flag", "tool-error"),
 }
-ID_CODES = ("call-id", "generated-id", "rewritten-id")
+ID_CODES = ("call-id", "generated-id", "rewritten-id", "signed-id")
 # After one of these, a part may stand in another message.
 REGROUPING = {"calls-split", "turns-regrouped", "system-hoisted"}
 
@@ -207,7 +208,10 @@ class _Lister:
             self.add(("call", role, self.call(part)), outer)
             if not part.custom and part.args is None and part.arguments.strip():
                 self.add(("no object", part.arguments), [*outer, ("arguments", in_list)])
-            self.add(("call id", part.id), [*outer, *((code, in_list) for code in ID_CODES)])
+            renamed = [("signed-id", f"{path}.id"), *((code, in_list) for code in ID_CODES)]
+            self.add(("call id", part.id), [*outer, *renamed])
+            if hides_signature(part):
+                self.add(("second signature", part.id), [*outer, ("signature", f"{path}.id")])
         elif isinstance(part, Media):
             url = part.url and (unquote(part.url) if "url-encoded" in self.codes else part.url)
             data = plain_text_of(part) or normal.data

@@ -5,7 +5,8 @@ from collections import Counter
 import pytest
 
 import chatcodec
-from chatcodec.model import LossError, Signature, jsontext
+from chatcodec.history.signed_ids import signature_of
+from chatcodec.model import LossError, Signature, ToolCall, jsontext
 from tests.properties.dice import for_dice, tokens_in
 from tests.properties.documents import DIALECTS, TARGETS, readable, within
 from tests.properties.facts import ID_CODES, REGROUPING, facts_of, place_of
@@ -42,6 +43,11 @@ def check_losses(source, result, target):
         if loss.code == "signature-context":
             # The signature is there still; what it covers is not.
             assert codes - {loss.code}, shown
+        elif loss.code == "tool-name":
+            # The name is there still, for the provider to reject.
+            assert {each.code for each in chatcodec.check(source, target)} & {"tool-name", "declared-name"}, (
+                shown
+            )
         elif loss.code == "call-pairing" and not tokens_in(source[loss.message].text):
             # Two results without a word can swap their calls and leave the facts as they were.
             continue
@@ -60,6 +66,9 @@ def check_losses(source, result, target):
         assert all(says in remaining for says in kept), f"reordered silently: {shown}"
 
     signers = {signature.value: signature.provider for signature in within(source, Signature)}
+    signers |= {
+        each.value: each.provider for call in within(source, ToolCall) if (each := signature_of(call))
+    }
     for signature in within(output, Signature):
         assert signature.provider in (None, signers.get(signature.value)), f"another signer: {shown}"
     # The facts of the output show the text of a file that is now base64.

@@ -52,6 +52,11 @@ class Anthropic:
             tools=dice.maybe(lambda: dice.some(self.tool, 1, 2), []),
         )
 
+    def batch_result(self):
+        dice = self.dice
+        result = dice.object(type="succeeded", message=self.response())
+        return dice.object(custom_id=dice.token(), result=result)
+
     def response(self):
         dice = self.dice
         cached = dice.maybe(lambda: dice.pick(100, 0))

@@ -267,7 +267,7 @@ class LangChain:
             raw = wire_openai.call(dice, call_id, name, text)
             if has_raw:
                 kwargs.setdefault("tool_calls", []).append(raw)
-            if dice.chance(0.1) and not raw.get("extra_content"):
+            if dice.chance(0.2):
                 kwargs.setdefault("__gemini_function_call_thought_signatures__", {})[call_id] = dice.base64()
             if block and isinstance(content, list) and (arguments is not None or block == "function_call"):
                 place = dice.pick(len(content), min(place + 1, len(content)))

@@ -44,11 +44,15 @@ def call(dice, call_id, name, arguments):
     def signed():
         return dice.object(google=dice.object(thought_signature=dice.base64()))
 
+    def by_litellm():
+        return dice.object(thought_signature=dice.base64())
+
+    place = dice.pick({"extra_content": signed}, {"provider_specific_fields": by_litellm})
     return dice.object(
+        {key: dice.maybe(make, {}, share=0.15) for key, make in place.items()},
         id=call_id,
         type=dice.pick("function", "function", "function", ABSENT),
         function=function(dice, name, arguments),
-        extra_content=dice.maybe(signed, {}, share=0.1),
     )
 
 
@@ -183,7 +187,13 @@ class OpenAI:
         listed = dice.pick(
             {}, lambda: {"reasoning_details": [detail()]}, lambda: {"thinking_blocks": [block()]}
         )
+
+        def by_litellm():
+            signatures = dice.maybe(lambda: [dice.base64()], [])
+            return dice.object(dice.pick({}, listed), thought_signatures=signatures, refusal=None)
+
         return listed | {
+            "provider_specific_fields": dice.maybe(by_litellm, {}),
             "refusal": dice.maybe(dice.text, ""),
             "weight": dice.maybe(lambda: dice.pick(0, 1)),
             "annotations": dice.maybe(lambda: dice.some(annotation, 1, 2), []),
