@@ -1,37 +1,20 @@
 """New ids for the calls whose ids a target would reject, and for their results."""
 
-import re
 from collections.abc import Callable, Sequence
-from functools import cache
 
 from msgspec.structs import replace
 
-from chatcodec.history.pairing import CallIds, call_at, pair
+from chatcodec.history.pairing import CallIds, call_at, calls, pair
 from chatcodec.history.rules import Shape
 from chatcodec.model import Message, Part, ToolCall, ToolResult
 
 
-@cache
-def _stray_finder(characters: str) -> Callable[[str], object]:
-    return re.compile(f"[^{characters}]").search
-
-
-def _all_fit(ids: list[str], shape: Shape) -> bool:
-    """One search for all, where `Shape.fits` takes one for each."""
-    too_long = shape.max_length and max(map(len, ids), default=0) > shape.max_length
-    return not (too_long or _stray_finder(shape.characters)("".join(ids)))
-
-
 def acceptable_ids(
     messages: Sequence[Message], shape: Shape, unique: bool, is_own: Callable[[Message], bool]
-) -> Sequence[Message]:
+) -> list[Message]:
     """Messages that change are copies, and pairing stays as it was. Own messages keep their calls' ids."""
-    called = [part.id for message in messages for part in message.parts if type(part) is ToolCall]
-    distinct = set(called)
-    repeats = unique and len(distinct) < len(called)
+    distinct = {call.id for _, call in calls(messages)}
     distinct.update([message.call_id for message in messages if type(message) is ToolResult])
-    if not repeats and _all_fit(list(filter(None, distinct)), shape):
-        return messages
     maker = CallIds(messages)
     # What each id became at its first use, so that a result before its call still names that call.
     first = {old: old if shape.fits(old) else maker.make(old, "") for old in filter(None, distinct)}

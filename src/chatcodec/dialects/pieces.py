@@ -18,6 +18,7 @@ from chatcodec.dialects.usage import HELD_BY_RESPONSE
 from chatcodec.dialects.wire import Leftovers
 from chatcodec.dialects.writer import Writer
 from chatcodec.history.pairing import calls
+from chatcodec.history.rules import Shape
 from chatcodec.model import (
     AssistantMessage,
     Conversation,
@@ -73,6 +74,8 @@ class PieceReader(Reader):
         self, conversation: Conversation, request: dict[str, Any], leftovers: Leftovers, forms: list[str]
     ) -> Conversation:
         """Keep what remains of the request or response as extras, and the forms as spelling."""
+        if not (request or leftovers or self.spells):
+            return conversation
         if RESPONSE in forms:
             leftovers += [((RESPONSE_KEY, key), value) for key, value in request.items()]
         else:
@@ -80,8 +83,6 @@ class PieceReader(Reader):
         if conversation.tools:
             # The forms of a tool count only in an envelope that has spelling.
             forms.append("tools")
-        if not leftovers and not self.spells:
-            return conversation
         content_keys = CONTENT_KEYS if RESPONSE in forms else CONTENT_KEYS | self.linking_keys
         extras = conversation.extras + self.extras(leftovers, content_keys)
         return replace(conversation, extras=extras, spelling=self.spelling(forms))
@@ -130,29 +131,42 @@ class PieceWriter(Writer):
         return super().learn(conversation, replace(source, items=pieces), document)
 
     def fit(self, messages: Sequence[Message]) -> Sequence[Message]:
-        self.fitted = fitted = super().fit(messages)
-        self._check_call_names(messages)
-        if shape := self.abilities.rules.call_id:
-            self.fitted = acceptable_ids(fitted, shape, self.unique_ids, self.is_own)
-        if self.fitted is not fitted:
-            self.fitted = renamed = list(self.fitted)
-            for position, (before, after) in enumerate(zip(fitted, renamed, strict=True)):
-                if before is not after:
-                    place = ".call_id" if type(before) is ToolResult else ".parts"
-                    self.notes.append(("rewritten-id", self.origins[position], place, None))
-                    if self.written[position] is not None:
-                        self.written[position], renamed[position] = None, replace(after, extras=())
+        self.fitted = super().fit(messages)
+        names: set[str] = set()
+        call_ids: list[str | None] = []
+        result_ids: list[str | None] = []
+        for message in self.fitted:
+            if type(message) is ToolResult:
+                result_ids.append(message.call_id)
+            elif type(message) is not UserMessage:
+                for part in message.parts:
+                    if type(part) is ToolCall:
+                        names.add(part.name)
+                        call_ids.append(part.id)
+        rules = self.abilities.rules
+        if names and rules.tool_name and not rules.tool_name.all_fit(names):
+            self._report_call_names(messages, rules.tool_name)
+        if rules.call_id and (call_ids or result_ids):
+            repeats = self.unique_ids and len(set(call_ids)) < len(call_ids)
+            if repeats or not rules.call_id.all_fit(filter(None, {*call_ids, *result_ids})):
+                self._rewrite_ids(rules.call_id)
         return self.fitted
 
-    def _check_call_names(self, messages: Sequence[Message]) -> None:
-        shape = self.abilities.rules.tool_name
-        names = {part.name for message in self.fitted for part in message.parts if type(part) is ToolCall}
-        if shape is None or all(map(shape.fits, names)):
-            return
+    def _report_call_names(self, messages: Sequence[Message], shape: Shape) -> None:
         written = set(self.origins)
         for (index, position), call in calls(messages):
             if index in written and not shape.fits(call.name) and not self.is_own(messages[index]):
                 self.notes.append(("tool-name", index, f".parts[{position}].name", None))
+
+    def _rewrite_ids(self, shape: Shape) -> None:
+        renamed = acceptable_ids(self.fitted, shape, self.unique_ids, self.is_own)
+        for position, (before, after) in enumerate(zip(self.fitted, renamed, strict=True)):
+            if before is not after:
+                place = ".call_id" if type(before) is ToolResult else ".parts"
+                self.notes.append(("rewritten-id", self.origins[position], place, None))
+                if self.written[position] is not None:
+                    self.written[position], renamed[position] = None, replace(after, extras=())
+        self.fitted = renamed
 
     def holds_tools(self, forms: tuple[str, ...]) -> bool:
         return self.own or super().holds_tools(forms)

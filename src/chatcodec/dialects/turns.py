@@ -1,6 +1,6 @@
 """Anthropic's and Gemini's turns: results sit in a user's turn, and the system prompt beside the turns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 from msgspec.structs import replace
@@ -16,6 +16,7 @@ from chatcodec.model import (
     Spelling,
     SystemMessage,
     Text,
+    ToolCall,
     ToolResult,
     UserMessage,
 )
@@ -37,20 +38,26 @@ class TurnReader(PieceReader):
         """Append the turn's messages. Where there are several, each part or result stands for one block."""
         raise NotImplementedError
 
+    @staticmethod
+    def plain_prompt(piece: dict[str, Any]) -> str | None:
+        """The text of a system prompt that is one text and no more, which needs no `load`."""
+        raise NotImplementedError
+
     def read_messages(self, wires: Sequence[Any], path: str) -> list[Message]:
         messages: list[Message] = []
-        read_turn = self.read_turn
-        for index, wire in enumerate(wires):
-            start = len(messages)
-            try:
+        read_turn = self._read_placed_turn if self.spells else self.read_turn
+        try:
+            for wire in wires:
                 read_turn(wire, messages)
-            except DecodeError as error:
-                raise within(error, path.format(index)) from None
-            if self.spells:
-                self._note_places(messages, start)
+        except DecodeError as error:
+            index = next(at for at, each in enumerate(wires) if each is wire)
+            raise within(error, path.format(index)) from None
         return messages
 
-    def _note_places(self, messages: list[Message], start: int) -> None:
+    def _read_placed_turn(self, wire: Any, messages: list[Message]) -> None:
+        """Read a turn, and note each message that does not stand where it would by default."""
+        start = len(messages)
+        self.read_turn(wire, messages)
         for index in range(start, len(messages)):
             message = messages[index]
             joins = index > 0 and type(messages[index - 1]) is ToolResult and type(message) in self.joining
@@ -66,6 +73,8 @@ class TurnReader(PieceReader):
         return replace(first, extras=first.extras + self.extras(leftovers))
 
     def with_system(self, messages: tuple[Message, ...], piece: Any, path: str) -> tuple[Message, ...]:
+        if (prompt := self.plain_prompt(piece)) is not None:
+            return (SystemMessage((Text(prompt),)), *messages)
         system: list[Message] = []
         try:
             self.read_turn(self.load(piece), system)
@@ -85,6 +94,20 @@ class TurnWriter(PieceWriter):
     def as_blocks(self, content: Any) -> list[Any]:
         """A piece's content as a list, which it must be to share a turn."""
         raise NotImplementedError
+
+    def plain_blocks(
+        self, message: Message, of_text: Callable[[str], Any], of_call: Callable[[ToolCall, Any], Any]
+    ) -> list[Any]:
+        """For a quick writer: the blocks of an assistant's text and calls, or none if any has a loss."""
+        blocks = []
+        for part in message.parts:
+            if type(part) is ToolCall and (arguments := self.plain_arguments(part)) is not None:
+                blocks.append(of_call(part, arguments))
+            elif type(part) is Text and part.text and not part.text.isspace():
+                blocks.append(of_text(part.text))
+            else:
+                return []
+        return blocks
 
     def holds_opaque(self, message: OpaqueMessage) -> bool:
         return False
@@ -111,17 +134,16 @@ class TurnWriter(PieceWriter):
     def assemble(self, written: list[Any]) -> list[Any]:
         turns: list[Any] = []
         previous: type | None = None
-        joining = self.joining
         for index, message, piece in zip(self.origins, self.fitted, written, strict=True):
             kind = type(message)
-            place = piece.pop(_PLACE, None) if message.spelling else None
+            place = piece.pop(_PLACE) if _PLACE in piece and message.spelling else None
             if kind is SystemMessage and place != _INLINE:
                 self._hoist(piece, index, late=bool(turns))
                 continue
-            if place == _JOINED:
-                joins = previous is ToolResult or previous is UserMessage
+            if previous is ToolResult:
+                joins = place == _JOINED or (kind in self.joining and place != _APART)
             else:
-                joins = previous is ToolResult and kind in joining and place != _APART
+                joins = place == _JOINED and previous is UserMessage
             if joins:
                 self._join(turns[-1], piece)
             else:
@@ -158,21 +180,25 @@ class TurnWriter(PieceWriter):
 
     def cut(self, messages: Sequence[Message], items: Sequence[Any]) -> list[Any]:
         turns: list[list[Message]] = []
+        previous = None
         for message in messages:
-            forms = forms_of(message)
-            follows_result = bool(turns) and type(turns[-1][-1]) is ToolResult
-            if _JOINED in forms or (follows_result and type(message) in self.joining and _APART not in forms):
+            forms = message.spelling.forms if message.spelling else ()
+            joins = previous is ToolResult and type(message) in self.joining and _APART not in forms
+            if joins or _JOINED in forms:
                 turns[-1].append(message)
             else:
                 turns.append([message])
+            previous = type(message)
         pieces = []
         for turn, item in zip(turns, items, strict=True):
+            if len(turn) == 1:
+                pieces.append(_marked(dict(item), forms_of(turn[0])) if turn[0].spelling else item)
+                continue
             start = 0
             for message in turn:
                 end = start + (1 if type(message) is ToolResult else len(message.parts))
                 piece = dict(item) if start == 0 else {"role": "user"}
-                if len(turn) > 1:
-                    piece[self.blocks_key] = list(item[self.blocks_key][start:end])
+                piece[self.blocks_key] = list(item[self.blocks_key][start:end])
                 pieces.append(_marked(piece, forms_of(message)))
                 start = end
         return pieces

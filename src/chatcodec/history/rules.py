@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Literal
 
@@ -25,6 +25,9 @@ class Shape(Struct, frozen=True):
 
     def fits(self, text: str) -> bool:
         return _matcher(self)(text) is not None
+
+    def all_fit(self, texts: Iterable[str]) -> bool:
+        return all(map(_matcher(self), texts))
 
     def fit(self, text: str, suffix: str = "") -> str:
         """The nearest text of this shape that ends in `suffix`. Letters lose their accents."""

@@ -72,9 +72,9 @@ def is_own_type(block_type: str) -> bool:
 def read_block(reader: Reader, wire: MappedBlock, signer: str | None = "anthropic") -> Part:
     if isinstance(wire, ToolUse):
         return read_call(reader, wire)
-    encoded = isinstance(wire, Document) and isinstance(wire.source, Base64Source)
-    forms = ("base64",) if encoded else ()
-    common = {"cache": read_cache(wire), **reader.pockets(wire, *forms)}
+    forms = ("base64",) if type(wire) is Document and type(wire.source) is Base64Source else ()
+    is_bare = not forms and wire.rest is None and wire.cache_control is None
+    common = {} if is_bare else {"cache": read_cache(wire), **reader.pockets(wire, *forms)}
     if isinstance(wire, Thinking):
         signature = Signature(wire.signature, signer) if wire.signature else None
         return Reasoning(wire.thinking, signature=signature, **common)
@@ -117,16 +117,15 @@ def _encoded(text: str) -> str:
     return base64.b64encode(text.encode(errors="surrogatepass")).decode()
 
 
+def tool_use(call: ToolCall, arguments: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "tool_use", "id": call.id, "name": call.name, "input": arguments}
+
+
 def write_block(writer: Writer, part: Reasoning | Media | ToolCall) -> dict[str, Any]:
     """The block; a call's extras are left for the caller to place."""
     written: dict[str, Any]
     if isinstance(part, ToolCall):
-        written = {
-            "type": "tool_use",
-            "id": part.id,
-            "name": part.name,
-            "input": writer.arguments(part) or {},
-        }
+        written = tool_use(part, writer.arguments(part) or {})
     elif isinstance(part, Reasoning):
         token = part.signature.value if part.signature else ""
         if part.redacted:

@@ -31,6 +31,10 @@ from chatcodec.model import (
 
 WRAPPED_REPLY = "wrapped-reply"
 _ROLES = ("user", "assistant", "system")
+_SPEAKERS: dict[type, type[UserMessage | AssistantMessage]] = {
+    wire.User: UserMessage,
+    wire.Assistant: AssistantMessage,
+}
 _OWN_BLOCKS = frozenset({"tool_use", "thinking", "redacted_thinking"})
 _FOREIGN_KEYS = frozenset({"tool_calls", "function_call", "additional_kwargs", "response_metadata", "parts"})
 _FOREIGN_BLOCKS = frozenset({"image_url", "input_audio", "file", "input_text", "output_text", "input_image"})
@@ -54,14 +58,14 @@ class AnthropicReader(TurnReader):
 
     @staticmethod
     def claim(raw: Any) -> int:
-        if tag_of(raw, "role") not in _ROLES or tag_of(raw) not in ("", "message"):
+        if tag_of(raw, "role") not in _ROLES or ("type" in raw and tag_of(raw) not in ("", "message")):
             return NO
         if not _FOREIGN_KEYS.isdisjoint(raw):
             return NO
         content = raw.get("content")
         if not isinstance(content, (list, tuple)):
             return MAYBE
-        if any(tag_of(block) in _FOREIGN_BLOCKS for block in content):
+        if not _FOREIGN_BLOCKS.isdisjoint(map(tag_of, content)):
             return NO
         return SURE if "stop_reason" in raw or any(map(_is_own_block, content)) else MAYBE
 
@@ -75,10 +79,10 @@ class AnthropicReader(TurnReader):
             own_tools or isinstance(request.get("system"), (str, list)) or "anthropic_version" in request
         ):
             return False
+        if not isinstance(messages, list):
+            return False
         # On the fast route the messages are typed already.
-        return isinstance(messages, list) and all(
-            isinstance(message, Wire) or AnthropicReader.claim(message) for message in messages
-        )
+        return not messages or isinstance(messages[0], Wire) or all(map(AnthropicReader.claim, messages))
 
     @classmethod
     def recognises(cls, envelope: Envelope) -> bool:
@@ -103,11 +107,18 @@ class AnthropicReader(TurnReader):
             else None
         )
 
+    @staticmethod
+    def plain_prompt(piece: dict[str, Any]) -> str | None:
+        return content if type(content := piece["content"]) is str else None
+
     def load(self, raw: Any) -> wire.Turn:
         return wire.load_turn(raw)
 
     def read_turn(self, turn: wire.Turn, messages: list[Message]) -> None:
         content = turn.content
+        if type(content) is str and content and turn.rest is None and (kind := _SPEAKERS.get(type(turn))):
+            messages.append(kind((Text(content),)))
+            return
         start = len(messages)
         parts: list[Part] = []
         if type(content) is str:
@@ -120,6 +131,8 @@ class AnthropicReader(TurnReader):
                         messages.append(self.with_forms(UserMessage(tuple(parts)), "list"))
                         parts = []
                     messages.append(self._read_result(block))
+                elif type(block) is blocks.ToolUse:
+                    parts.append(blocks.read_call(self, block))
                 else:
                     parts.append(self._read_block(block))
         elif content is UNSET:
@@ -162,8 +175,9 @@ class AnthropicReader(TurnReader):
         if content:
             parts = (Text(content),) if isinstance(content, str) else tuple(map(self._read_block, content))
         result = ToolResult(parts, None, None, block.tool_use_id or None, bool(block.is_error))
-        if block.rest is None and block.cache_control is None and block.status is None and not self.spells:
-            return result
+        if block.rest is None and block.cache_control is None and block.status is None:
+            if type(content) is str or not self.spells:
+                return result
         forms = ["list"] if content and type(content) is list else []
         leftovers: Leftovers = []
         if parts and parts[-1].cache:
@@ -189,11 +203,8 @@ class AnthropicReader(TurnReader):
         if request.pop("messages", None) is None:
             return self.close(conversation, {}, leftovers, [WRAPPED_REPLY])
         if system:
-            prompt = request.pop("system")
-            if type(prompt) is str:
-                messages = (SystemMessage((Text(prompt),)), *messages)
-            else:
-                messages = self.with_system(messages, system, "$.system")
+            del request["system"]
+            messages = self.with_system(messages, system, "$.system")
         listed = isinstance(request.get("tools"), list) and request["tools"]
         tools = tuple(map(self._read_tool, request.pop("tools"))) if listed else ()
         return self.close(Conversation(messages, conversation.id, tools), request, leftovers, [])

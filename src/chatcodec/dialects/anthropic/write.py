@@ -108,7 +108,11 @@ class AnthropicWriter(TurnWriter):
         return _mended(value)
 
     def quick_writers(self) -> QuickWriters:
-        return _QUICK
+        return QuickWriters(_text_turn, _text_turn, _text_result, self._write_plain_calls, None, _text_turn)
+
+    def _write_plain_calls(self, message: AssistantMessage) -> dict[str, Any] | None:
+        content = self.plain_blocks(message, _text_block, blocks.tool_use)
+        return {"role": "assistant", "content": content} if content else None
 
     def write_message(self, message: Message) -> Any:
         parts = message.parts
@@ -178,7 +182,7 @@ class AnthropicWriter(TurnWriter):
         return written
 
     def _write_text(self, part: Text) -> dict[str, Any]:
-        block: dict[str, Any] = {"type": "text", "text": part.text}
+        block = _text_block(part.text)
         if part.citations:
             block["citations"] = [write_citation(self, citation) for citation in part.citations]
         if part.cache:
@@ -186,7 +190,7 @@ class AnthropicWriter(TurnWriter):
         return self.place(part, block) if part.extras else block
 
     def as_blocks(self, content: Any) -> list[Any]:
-        return content if type(content) is list else [{"type": "text", "text": content}]
+        return content if type(content) is list else [_text_block(content)]
 
     def write_request(
         self, conversation: Conversation, items: list[Any], forms: tuple[str, ...]
@@ -232,7 +236,8 @@ def _text_result(result: ToolResult, text: str) -> dict[str, Any]:
     return {"role": "user", "content": [block]}
 
 
-_QUICK = QuickWriters(_text_turn, _text_turn, _text_result)
+def _text_block(text: str) -> dict[str, Any]:
+    return {"type": "text", "text": text}
 
 
 def _has_half_emoji(value: Any) -> bool:

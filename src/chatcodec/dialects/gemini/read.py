@@ -89,6 +89,13 @@ class GeminiReader(TurnReader):
             return {"role": "system", "parts": prompt}
         return None
 
+    @staticmethod
+    def plain_prompt(piece: dict[str, Any]) -> str | None:
+        parts = piece["parts"]
+        if len(piece) == 2 and type(parts) is list and len(parts) == 1 and type(part := parts[0]) is dict:
+            return text if len(part) == 1 and type(text := part.get("text")) is str else None
+        return None
+
     def load(self, raw: Any) -> wire.Content:
         return wire.load_content(raw)
 
@@ -101,27 +108,36 @@ class GeminiReader(TurnReader):
     def read_turn(self, content: wire.Content, messages: list[Message]) -> None:
         start = len(messages)
         parts: list[Part] = []
-        for part in content.parts:
-            if part.rest is None and (text := part.text) is not None:
-                if type(part) is not wire.ModelPart or not (part.thought or part.thoughtSignature):
-                    parts.append(Text(text))
-                    continue
-            if type(part) is wire.UserPart and part.functionResponse is not None:
-                if parts:
-                    messages.append(UserMessage(tuple(parts)))
-                    parts = []
-                messages.append(self._read_result(part, part.functionResponse))
-            else:
-                parts.append(self._read_part(part))
+        # Each branch reads its own attributes, as the interpreter is quickest where it meets one class.
         if type(content) is wire.Model:
+            for said in content.parts:
+                if said.rest is not None or said.thought or said.thoughtSignature:
+                    parts.append(self._read_part(said))
+                elif said.text is not None:
+                    parts.append(Text(said.text))
+                else:
+                    parts.append(
+                        _read_call(said.functionCall) if said.functionCall else self._read_part(said)
+                    )
             messages.append(AssistantMessage(tuple(parts)))
-        elif type(content) is wire.Other:
+        elif type(content) is wire.User:
+            for part in content.parts:
+                if part.rest is None and part.text is not None:
+                    parts.append(Text(part.text))
+                elif type(part) is wire.UserPart and part.functionResponse is not None:
+                    if parts:
+                        messages.append(UserMessage(tuple(parts)))
+                        parts = []
+                    messages.append(self._read_result(part, part.functionResponse))
+                else:
+                    parts.append(self._read_part(part))
+            if parts or len(messages) == start:
+                messages.append(UserMessage(tuple(parts)))
+        else:
+            assert isinstance(content, wire.Other)
+            texts = tuple(map(self._read_part, content.parts))
             is_system = content.role.lower() == "system"
-            messages.append(
-                SystemMessage(tuple(parts)) if is_system else CustomMessage(tuple(parts), role=content.role)
-            )
-        elif parts or len(messages) == start:
-            messages.append(UserMessage(tuple(parts)))
+            messages.append(SystemMessage(texts) if is_system else CustomMessage(texts, role=content.role))
         if (rest := content.rest) is not None:
             if not content.parts:
                 require_content(content)
@@ -135,8 +151,7 @@ class GeminiReader(TurnReader):
         thought = speaks and wire_part.thought
         part: Part
         if speaks and (call := wire_part.functionCall) is not None:
-            arguments = jsontext.text_of(call.args) if call.args else "{}"
-            part = ToolCall(call.name or "", arguments, call.id or None)
+            part = _read_call(call)
         elif (text := getattr(wire_part, "text", None)) is not None:
             part = Reasoning(text) if thought else Text(text)
             thought = False
@@ -160,6 +175,8 @@ class GeminiReader(TurnReader):
         if part.rest is None and not self.spells:
             return result
         is_text = text in (response.response or {}).values()
+        if part.rest is None and is_text:
+            return result
         return replace(result, **self.pockets(part, *(() if is_text else ("object",))))
 
     def read_request(
@@ -197,6 +214,10 @@ class GeminiReader(TurnReader):
         if settings is not request:
             leftovers += [((REQUEST, "config", key), value) for key, value in settings.items()]
         return self.close(conversation, request, leftovers, forms)
+
+
+def _read_call(call: wire.FunctionCall) -> ToolCall:
+    return ToolCall(call.name or "", jsontext.text_of(call.args) if call.args else "{}", call.id or None)
 
 
 def _are_parts(contents: Any) -> bool:

@@ -18,9 +18,10 @@ _MAY_BE_ROUNDED = re.compile(r"\d{16}|NaN|Infinity").search
 def read_response(response: dict[str, Any]) -> tuple[str, bool]:
     """The result's text, and whether it is an error."""
     if len(response) == 1:
-        for key in ("output", "error"):
-            if type(text := response.get(key)) is str:
-                return text, key == "error"
+        if type(text := response.get("output")) is str:
+            return text, False
+        if type(text := response.get("error")) is str:
+            return text, True
     failed = bool(response.get("error")) and "output" not in response
     return jsontext.text_of(response) if response else "", failed
 

@@ -62,7 +62,11 @@ class GeminiWriter(TurnWriter):
         return kept and replace(self.bare(kept), signature=part.signature if signed else None)
 
     def quick_writers(self) -> QuickWriters:
-        return _QUICK
+        return QuickWriters(_text_turn, _text_turn, _text_result, self._write_plain_calls, None, _text_turn)
+
+    def _write_plain_calls(self, message: AssistantMessage) -> dict[str, Any] | None:
+        parts = self.plain_blocks(message, _text_part, _call_part)
+        return {"role": "model", "parts": parts} if parts else None
 
     def write_message(self, message: Message) -> Any:
         if type(message) is ToolResult:
@@ -91,10 +95,7 @@ class GeminiWriter(TurnWriter):
         forms = self.forms(part) if self.own else ()
         written: dict[str, Any]
         if type(part) is ToolCall:
-            call = {"id": part.id, "name": part.name, "args": self.arguments(part)}
-            if part.id is None:
-                del call["id"]
-            written = {"functionCall": call}
+            written = _call_part(part, self.arguments(part))
         elif isinstance(part, Media):
             if part.mime_type is None and not self.own and (guess := likely_type(part)):
                 self.lose("guessed-media-type", ".parts")
@@ -197,4 +198,12 @@ def _text_result(result: ToolResult, text: str) -> dict[str, Any] | None:
     return {"role": "user", "parts": [{"functionResponse": answer}]} if result.name else None
 
 
-_QUICK = QuickWriters(_text_turn, _text_turn, _text_result)
+def _text_part(text: str) -> dict[str, Any]:
+    return {"text": text}
+
+
+def _call_part(call: ToolCall, arguments: dict[str, Any]) -> dict[str, Any]:
+    written = {"id": call.id, "name": call.name, "args": arguments}
+    if call.id is None:
+        del written["id"]
+    return {"functionCall": written}

@@ -80,6 +80,8 @@ class ResponsesReader(PieceReader):
         return wire.load_item(raw)
 
     def extras(self, leftovers: Leftovers, content_keys: frozenset[str] | None = None) -> tuple[Extra, ...]:
+        if not leftovers:
+            return ()
         return tuple(
             replace(extra, content=True)
             if extra.path[-1] == agents_sdk.PROVIDER_DATA and agents_sdk.holds_content(extra.value)
@@ -92,7 +94,12 @@ class ResponsesReader(PieceReader):
         turn: list[Any] = []
         previous, has_called = None, False
         for index, item in enumerate(wires):
-            kind = _kind_in_turn(item)
+            if type(item) is MessageItem:
+                kind = SPEECH if item.role.lower() == "assistant" else None
+            elif type(item) is Unknown:
+                kind = SERVER_CALL if items.is_own_type(tag_of(item.value)) else None
+            else:
+                kind = _KINDS.get(type(item))
             if turn and (kind is None or wire.ends_turn(previous, kind, has_called)):
                 messages.append(self._read_turn(turn, path, index))
                 turn, has_called = [], False
@@ -110,6 +117,11 @@ class ResponsesReader(PieceReader):
         return messages
 
     def _read_alone(self, item: Any) -> Message:
+        if text := _plain_text(item):
+            if type(item) is wire.Output and item.name is None:
+                return ToolResult((Text(text),), None, None, item.call_id or None)
+            if type(item) is MessageItem and item.role == "user":
+                return UserMessage((Text(text),))
         message: Message
         if type(item) is MessageItem:
             parts = self._read_content(item, item.content)
@@ -145,6 +157,8 @@ class ResponsesReader(PieceReader):
         )
 
     def _read_turn(self, turn: list[Any], path: str, end: int) -> Message:
+        if len(turn) == 1 and (text := _plain_text(turn[0])):
+            return AssistantMessage((Text(text),))
         parts: list[Part] = []
         first = None
         for index, item in enumerate(turn, end - len(turn)):
@@ -199,13 +213,15 @@ class ResponsesReader(PieceReader):
         return self.close(Conversation(tuple(messages), conversation.id, tools), request, leftovers, forms)
 
 
-def _kind_in_turn(item: Any) -> str | None:
-    kind = type(item)
-    if kind is MessageItem:
-        return SPEECH if item.role.lower() == "assistant" else None
-    if kind is Unknown:
-        return SERVER_CALL if items.is_own_type(tag_of(item.value)) else None
-    return _KINDS.get(kind)
+def _plain_text(item: Any) -> str | None:
+    """The text of a message or an output that holds a string and nothing beside it."""
+    if type(item) is MessageItem:
+        text = None if item.rest or item.id or item.status or item.phase else item.content
+    else:
+        text = (
+            item.output if type(item) is wire.Output and not (item.rest or item.id or item.status) else None
+        )
+    return text if type(text) is str else None
 
 
 _KINDS: dict[type, str] = {items.FunctionCall: CALL, items.CustomCall: CALL, items.ReasoningItem: THOUGHT}

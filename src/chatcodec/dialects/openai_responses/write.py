@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain, compress, count
 from typing import Any
 
 from msgspec.structs import replace
@@ -43,13 +44,18 @@ from chatcodec.model import (
 _IS_MESSAGE_ID = re.compile("msg_[0-9a-f]{1,60}").fullmatch
 _MESSAGE_ID = (ITEM_KEY, "id")
 
-_REPLIES = (AssistantMessage, AssistantChunk)
+_REPLIES = frozenset({AssistantMessage, AssistantChunk})
+_ROLES: dict[type, str] = {SystemMessage: "system", UserMessage: "user", AssistantMessage: "assistant"}
 
 
 class ResponsesWriter(PieceWriter):
     def __init__(self, target: Target, signatures_from: str | None = None) -> None:
         super().__init__(target, signatures_from)
         self._custom_calls: set[str | None] = set()
+        # A result's type follows from the calls before it, which the quick writers do not follow.
+        self._has_custom_call = False
+        # Whether a reader might split some turn.
+        self._has_long_turn = False
         self._instructions: str | None = None
         self._has_request = True
 
@@ -79,6 +85,7 @@ class ResponsesWriter(PieceWriter):
 
     def narrow(self, part: Part, message: Message) -> Part | None:
         own, speaks = self.own, isinstance(message, AssistantMessage)
+        self._has_custom_call |= type(part) is ToolCall and part.custom
         if type(part) is OpaquePart:
             held = speaks or not items.is_own_type(tag_of(part.value))
             return self.bare(part) if part.dialect == self.family and (own or held) else None
@@ -107,7 +114,23 @@ class ResponsesWriter(PieceWriter):
         return replace(part, signature=None, cache=cache)
 
     def quick_writers(self) -> QuickWriters:
-        return _QUICK
+        return QuickWriters(_text_item, _text_item, self._text_output, self._plain_turn, None, _text_item)
+
+    def _text_output(self, result: ToolResult, text: str) -> list[Any] | None:
+        return None if result.id or self._has_custom_call else [_output(result, text)]
+
+    def _plain_turn(self, message: AssistantMessage) -> list[Any] | None:
+        if message.id is not None or self._has_custom_call:
+            return None
+        turn: list[Any] = []
+        for part in message.parts:
+            if type(part) is ToolCall:
+                turn.append(items.write_call(part))
+            elif type(part) is Text and part.text and not turn:
+                turn.append(_message("assistant", part.text))
+            else:
+                return None
+        return turn or None
 
     def write_message(self, message: Message) -> Any:
         if type(message) is AssistantMessage or type(message) is AssistantChunk:
@@ -120,26 +143,23 @@ class ResponsesWriter(PieceWriter):
         item: dict[str, Any]
         if type(message) is ToolResult:
             custom = "custom_tool_call_output" in forms if self.own else message.call_id in self._custom_calls
-            kind = "custom_tool_call_output" if custom else "function_call_output"
-            item = {"type": kind, "call_id": message.call_id, "output": content}
+            item = (
+                _output(message, content, "custom_tool_call_output") if custom else _output(message, content)
+            )
             if self.own and message.name is not None:
                 item["name"] = message.name
         elif type(message) is UserMessage:
-            item = {"type": "message", "role": "user", "content": content}
+            item = _message("user", content)
         elif type(message) is SystemMessage:
             plain = (
                 not (message.developer or message.id or message.extras) and content and type(content) is str
             )
             if INSTRUCTIONS in forms and plain and self._has_request and message is self.fitted[0]:
                 return {INSTRUCTIONS: content}
-            item = {
-                "type": "message",
-                "role": "developer" if message.developer else "system",
-                "content": content,
-            }
+            item = _message("developer" if message.developer else "system", content)
         else:
             assert isinstance(message, CustomMessage)
-            item = {"type": "message", "role": message.role, "content": content}
+            item = _message(message.role, content)
         if message.id:
             if self.own:
                 item["id"] = message.id
@@ -179,6 +199,7 @@ class ResponsesWriter(PieceWriter):
         for position, entry in enumerate(entries):
             if type(entry) is list:
                 entries[position], owner = self._write_speech(entry, owner), None
+        self._has_long_turn |= len(entries) > 1
         if not entries:
             return [self._write_speech([], message)]
         if owner is not None and owner.id:
@@ -209,7 +230,7 @@ class ResponsesWriter(PieceWriter):
 
     def _write_speech(self, parts: list[Part], owner: AssistantMessage | None) -> dict[str, Any]:
         """A message item. The first of a turn has the keys of the message, its `owner`."""
-        item: dict[str, Any] = {"type": "message", "role": "assistant", "content": ""}
+        item = _message("assistant", "")
         if owner is not None and owner.id is not None and (self.own or _IS_MESSAGE_ID(owner.id)):
             item["id"] = owner.id
         keys = _item_keys(parts[0]) if parts else []
@@ -246,14 +267,16 @@ class ResponsesWriter(PieceWriter):
     def assemble(self, written: list[Any]) -> list[Any]:
         if written and type(written[0]) is dict:
             self._instructions = written[0][INSTRUCTIONS]
-            self.system = {"type": "message", "role": "system", "content": self._instructions}
+            self.system = _message("system", self._instructions)
             written[0] = []
-        self._report_regrouping(written)
-        return [item for piece in written for item in piece]
+        is_reply = bytes(map(_REPLIES.__contains__, map(type, self.fitted)))
+        if self._has_long_turn or b"\1\1" in is_reply:
+            self._report_regrouping(written, is_reply)
+        return list(chain.from_iterable(written))
 
-    def _report_regrouping(self, pieces: list[Any]) -> None:
+    def _report_regrouping(self, pieces: list[Any], is_reply: bytes) -> None:
         """Items do not say where a turn ends, so a reader goes by their order."""
-        replies = [at for at, message in enumerate(self.fitted) if type(message) in _REPLIES]
+        replies = list(compress(count(), is_reply))
         regrouped: dict[int, None] = {}
         previous, has_called, opener = None, False, 0
         for at, before, after in zip(replies, [-2, *replies], [*replies[1:], -2], strict=False):
@@ -273,8 +296,8 @@ class ResponsesWriter(PieceWriter):
     def cut(self, messages: Sequence[Message], items: Sequence[Any]) -> list[Any]:
         pieces, start = [], 0
         for message in messages:
-            size = sum(map(_is_item, message.parts)) if isinstance(message, AssistantMessage) else 1
-            end = start + max(size, 1)
+            is_long = len(message.parts) > 1 and type(message) is AssistantMessage
+            end = start + (max(sum(map(_is_item, message.parts)), 1) if is_long else 1)
             pieces.append(items[start] if INSTRUCTIONS in forms_of(message) else list(items[start:end]))
             start = end
         return pieces
@@ -302,11 +325,15 @@ class ResponsesWriter(PieceWriter):
 
 
 def _text_item(message: Message, text: str) -> list[Any] | None:
-    role = "user" if type(message) is UserMessage else "assistant"
-    return [{"type": "message", "role": role, "content": text}] if message.id is None else None
+    return [_message(_ROLES[type(message)], text)] if message.id is None else None
 
 
-_QUICK = QuickWriters(_text_item, _text_item)
+def _message(role: str, content: Any) -> dict[str, Any]:
+    return {"type": "message", "role": role, "content": content}
+
+
+def _output(result: ToolResult, content: Any, kind: str = "function_call_output") -> dict[str, Any]:
+    return {"type": kind, "call_id": result.call_id, "output": content}
 
 
 def _item_keys(part: Part) -> list[Extra]:
