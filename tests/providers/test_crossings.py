@@ -171,3 +171,13 @@ def test_a_result_is_an_object_for_gemini_only_if_it_reads_back_the_same(text, r
 def test_check_knows_each_providers_rules(target, history, expected):
     assert chatcodec.check(history) == []
     assert [finding.code for finding in chatcodec.check(history, target)] == expected
+
+
+def test_an_outputs_type_follows_the_latest_call_with_its_id():
+    free_text = [AssistantMessage((ToolCall("sql", "SELECT 1", "c1", custom=True),)), exchange("c1")[1]]
+    written = chatcodec.encode([*exchange("c1"), *free_text, *exchange("c1")], "openai-responses").value
+    assert [item["type"] for item in written[1::2]] == [
+        "function_call_output",
+        "custom_tool_call_output",
+        "function_call_output",
+    ]

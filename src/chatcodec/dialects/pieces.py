@@ -25,6 +25,7 @@ from chatcodec.model import (
     Message,
     Node,
     OpaquePart,
+    Spelling,
     SystemMessage,
     Tool,
     ToolCall,
@@ -91,6 +92,7 @@ class PieceReader(Reader):
 class PieceWriter(Writer):
     # Whether the target rejects a call id that is used twice.
     unique_ids: ClassVar[bool] = False
+    _needs_no_patch = False
 
     def __init__(self, target: Target, signatures_from: str | None = None) -> None:
         super().__init__(target, signatures_from)
@@ -128,7 +130,26 @@ class PieceWriter(Writer):
         assert issubclass(reader, PieceReader)
         system = reader.system_of(source.request or {})
         pieces = self.cut(conversation.messages, [system, *source.items] if system else source.items)
+        self._needs_no_patch = self._frame_comes_back(conversation, bool(system), source, document)
         return super().learn(conversation, replace(source, items=pieces), document)
+
+    def _frame_comes_back(
+        self, conversation: Conversation, has_system: bool, source: Envelope, document: Any
+    ) -> bool:
+        """Whether all around a request's list is written as it came, tried with the list left empty."""
+        key = source.path.removeprefix("$.").removesuffix("[{}]")
+        forms = source.forms + forms_of(conversation)
+        if source.forms != ("object",) or RESPONSE in forms or document.get(key) != source.items:
+            return False
+        frame = replace(
+            conversation,
+            messages=conversation.messages[:has_system],
+            spelling=Spelling(self.target.dialect.name, forms),
+        )
+        return bool(self.again().write(frame) == {**document, key: []})
+
+    def _is_bare_record(self, conversation: Conversation, source: Envelope, document: Any) -> bool:
+        return self._needs_no_patch or super()._is_bare_record(conversation, source, document)
 
     def fit(self, messages: Sequence[Message]) -> Sequence[Message]:
         self.fitted = super().fit(messages)
