@@ -18,7 +18,7 @@ from chatcodec.dialects.writer import Writer
 from chatcodec.edits import Edits
 from chatcodec.history.findings import Change
 from chatcodec.history.pairing import pair
-from chatcodec.model import LOSS_CODES, Conversation, Loss, LossError, Message, UsageError
+from chatcodec.model import LOSS_CODES, Conversation, Loss, LossError, Message, UsageError, jsontext
 
 # JSON text, or the same as lists and dicts.
 Data = bytes | bytearray | memoryview | str | Sequence[Any] | dict[str, Any]
@@ -36,9 +36,7 @@ class Result:
         self, writer: Writer, conversation: Conversation, record: bool, changes: Sequence[Change] = ()
     ) -> None:
         self._writer = writer
-        self._record = record
         self._document = writer.write(conversation, record)
-        self._items: list[Any] | None = writer.items
         self._data: bytes | None = None
         self._reading: reading.Reading | None = None
         # What the writer was given, and what `edits` did to arrive at that.
@@ -46,26 +44,18 @@ class Result:
         self.changes = changes
         self.id = conversation.id
 
-    def _written(self) -> tuple[Any, list[Any]]:
-        """The document and its items; written again if `value` gave them away, as they may have changed."""
-        if self._items is None:
-            writer = self._writer.again()
-            self._document, self._items = writer.write(self.conversation, self._record), writer.items
-        return self._document, self._items
-
     @property
     def data(self) -> bytes:
         """Compact JSON."""
         if self._data is None:
-            self._data = self._writer.dump(self._document if self._items else self._written()[0])
+            self._data = self._writer.dump(self._document)
         return self._data
 
     @cached_property
     def value(self) -> Any:
         """`data` as lists and dicts, ready for an SDK. Long decimals become floats."""
         if self._writer.is_parsed:
-            self._items = None
-            return self._document
+            return jsontext.as_builtins(self._document)
         try:
             return msgspec.json.decode(self.data)
         except msgspec.DecodeError:
@@ -89,7 +79,7 @@ class Result:
     @property
     def items(self) -> list[bytes]:
         """Each written message as JSON, for a store that has a row for each."""
-        return list(map(self._writer.dump, self._written()[1]))
+        return list(map(self._writer.dump, self._writer.items))
 
     @property
     def source(self) -> str | None:

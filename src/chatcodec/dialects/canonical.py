@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import Any, get_args
 
 import msgspec
@@ -85,7 +84,7 @@ class CanonicalWriter(Writer):
         data = jsontext.dumps_finite(value)
         # Fields at their default are left out, so a null is rare, and may stand for a NaN.
         if b"null" in data or b'"$' in data:
-            return jsontext.dumps_finite(_tagged(msgspec.to_builtins(value, builtin_types=(Decimal,))))
+            return jsontext.dumps_finite(_tagged(jsontext.as_builtins(value)))
         return data
 
     def learn(self, conversation: Conversation, source: Envelope, document: Any) -> Conversation:

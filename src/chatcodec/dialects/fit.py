@@ -29,7 +29,7 @@ from chatcodec.model import (
 
 
 class QuickWriters(Struct, frozen=True):
-    """Quick ways to write the commonest messages. Each gives just what `write_message` would."""
+    """Quick ways to write the commonest messages. Each gives the JSON that `write_message` would."""
 
     # For a message that is one text, which is not blank, and no more.
     user: Callable[[Any, str], Any] | None = None

@@ -43,7 +43,7 @@ def read(data: Any, dialect: Dialect | None, spell_for: Dialect | bool) -> Readi
             reader = family.reader(family)
             if not _spelled(reader, envelope.items, named, spell_for):
                 return _read_plain(reader, envelope, envelope.items, named)
-    document = data if text is None else _parse(text)
+    document = jsontext.without_subclasses(data) if text is None else _parse(text)
     chunks = document if isinstance(document, list) else [document]
     if chunks and openai_stream.is_chunk(chunks[0]):
         document = openai_stream.only_response(chunks)
@@ -69,7 +69,7 @@ def read(data: Any, dialect: Dialect | None, spell_for: Dialect | bool) -> Readi
 def _as_text(data: Any) -> bytes | str | None:
     if isinstance(data, (bytes, bytearray, memoryview)):
         return bytes(data)
-    return data if isinstance(data, str) else None
+    return str.__str__(data) if isinstance(data, str) else None
 
 
 def _spelled(reader: Reader, wires: list[Any], named: str | None, spell_for: Dialect | bool) -> str | None:

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
-import msgspec
 from msgspec.structs import replace
 
 from chatcodec.history.nodes import rebuilt
@@ -30,7 +29,7 @@ def digest(value: Any) -> str:
 
 def fingerprint(node: Node) -> str:
     """A digest of what a node says, without its pockets."""
-    return digest(msgspec.to_builtins(rebuilt(node, _without_pockets)))
+    return digest(jsontext.as_builtins(rebuilt(node, _without_pockets)))
 
 
 def shadowing(node: N, dialect: str, path: KeyPath, value: Any, content: bool = False) -> N:

@@ -26,6 +26,7 @@ from chatcodec.model import (
     ToolCall,
     jsontext,
 )
+from chatcodec.model.jsontext import as_builtins
 
 PLACEHOLDER = "(empty)"
 
@@ -45,7 +46,7 @@ class Writer(Fitter):
         # What the user should know although nothing is lost.
         self.advice: dict[str, None] = {}
         self.wrote_non_finite = False
-        # Whether the document is just what parsing its JSON would give.
+        # Whether `as_builtins` makes of the document just what parsing its JSON would.
         self.is_parsed = True
         self.items: list[Any] = []
         self._placed: set[int] = set()
@@ -73,6 +74,9 @@ class Writer(Fitter):
         spelling = conversation.spelling and self._kept_envelope(conversation, record)
         forms = spelling.forms if spelling else self._default_envelope(record)
         self.own = spelling is not None
+        if spelling:
+            # Patches and messages as JSON text need dicts.
+            self.items = items = as_builtins(items)
         if conversation.extras:
             conversation = self.fit_extras(conversation)
         if conversation.id is not None and not envelope.id_key(forms):
@@ -94,7 +98,7 @@ class Writer(Fitter):
 
     def dump(self, value: Any) -> bytes:
         """JSON text of what `write` gave, or of one of its items."""
-        return jsontext.dumps(value) if self.wrote_non_finite else jsontext.dumps_finite(value)
+        return jsontext.dumps(as_builtins(value)) if self.wrote_non_finite else jsontext.dumps_finite(value)
 
     def write_messages(self, messages: Sequence[Message]) -> list[Any]:
         fitted = self.fit(messages)
@@ -261,7 +265,7 @@ class Writer(Fitter):
         """An ordinary message, which is written back as it came without any spelling, is left with none."""
         learned = [unspelled(message) for message in messages]
         trial = self.again()
-        written = trial.write_messages(learned)
+        written = as_builtins(trial.write_messages(learned))
         if not trial.notes and not trial.pending and written == items:
             return learned
         by_index = dict(zip(trial.origins, written, strict=True))

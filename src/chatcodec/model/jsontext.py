@@ -4,9 +4,12 @@ import json
 import math
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal, InvalidOperation
 from itertools import repeat
 from typing import Any
+from uuid import UUID
 
 import msgspec
 
@@ -16,6 +19,8 @@ MAX_DEPTH = 200
 MAX_DOCUMENT_BYTES = 256 * 2**20
 
 HALF_EMOJI = re.compile("[\ud800-\udfff]")
+# msgspec would turn these into text.
+_NO_JSON = (bytes, bytearray, memoryview, date, datetime, time, timedelta, UUID, Decimal)
 _ARRAYS = (list, tuple)
 _SCALARS = frozenset({str, int, bool, type(None)})
 
@@ -39,9 +44,34 @@ def _exact_float(text: str) -> float:
     return number
 
 
+def _base_value(value: Any) -> str | int | float:
+    """msgspec takes no subclass of a scalar, such as the one that LangChain's `message.text` gives."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, (int, float)):
+        return int(value) if isinstance(value, int) else float(value)
+    raise TypeError(f"a value of type {type(value).__name__} is no JSON")
+
+
 _decode_plain = msgspec.json.Decoder(float_hook=_exact_float).decode
 _decode = msgspec.json.Decoder(float_hook=exact_number).decode
-_encode = msgspec.json.Encoder(decimal_format="number").encode
+_encode = msgspec.json.Encoder(decimal_format="number", enc_hook=_base_value).encode
+
+
+def as_builtins(value: Any) -> Any:
+    """A copy with lists and dicts in place of Structs."""
+    return msgspec.to_builtins(value, builtin_types=(Decimal,), enc_hook=_base_value)
+
+
+def without_subclasses(value: Any) -> Any:
+    """The value, or a copy if it holds a subclass of a scalar. What is no JSON is left for a reader."""
+    try:
+        # The quickest walk there is. That it refuses half an emoji and huge integers costs only a copy.
+        msgspec.msgpack.encode(value)
+    except (TypeError, ValueError, OverflowError, RecursionError):
+        with suppress(TypeError, RecursionError):
+            return msgspec.to_builtins(value, builtin_types=_NO_JSON, enc_hook=_base_value)
+    return value
 
 
 def too_deep(path: str = "$") -> DecodeError:
@@ -183,7 +213,7 @@ def dumps(value: Any) -> bytes:
 def _escape_half_emoji(value: Any) -> str:
     # UTF-8 has no form for a lone surrogate, so msgspec raises; JSON has the \u escape.
     if isinstance(value, msgspec.Struct):
-        value = msgspec.to_builtins(value, builtin_types=(Decimal,))
+        value = as_builtins(value)
     if isinstance(value, str):
         return HALF_EMOJI.sub(lambda half: f"\\u{ord(half[0]):04x}", json.dumps(value, ensure_ascii=False))
     if isinstance(value, dict):

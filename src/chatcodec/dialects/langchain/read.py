@@ -11,6 +11,7 @@ from chatcodec.dialects.langchain import language, repeats, shapes, wire
 from chatcodec.dialects.langchain.blocks import read_block
 from chatcodec.dialects.langchain.metadata import read_metadata, signer_of
 from chatcodec.dialects.langchain.read_calls import GEMINI_SIGNATURES, holds_signature, read_calls
+from chatcodec.dialects.langchain.wire import Ai, Function, Human, System, Tool
 from chatcodec.dialects.reader import MAYBE, NO, SURE, Reader, pockets_of, require_content
 from chatcodec.dialects.spelling import shadowing
 from chatcodec.dialects.wire import Leftovers, Unknown, tag_of
@@ -89,52 +90,50 @@ class LangChainReader(Reader):
 
     def read_message(self, stored: Any) -> Message:
         # An ordinary message is content or calls in the stored shape, and has no use for most of `_read_any`.
-        kind, rest = type(stored), stored.rest
+        rest = stored.rest
         if rest is not None:
-            if kind is Unknown:
+            if type(stored) is Unknown:
                 return OpaqueMessage(dialect=self.family, value=jsontext.copy(stored.value))
             if rest.forms:
                 return self._read_any(stored)
         data = stored.data
         content, message_id = data.content, data.id
         if (
-            type(message_id) is int
-            or data.additional_kwargs
+            data.additional_kwargs
             or data.response_metadata
             or data.content_blocks
             or data.example
             or data.lc_kwargs
+            or (message_id is not None and type(message_id) is int)
         ):
             return self._read_any(stored)
         parts: tuple[Part, ...]
         if type(content) is str:
             parts = (Text(content),) if content else ()
-        elif type(content) is list and kind is not wire.Ai and not self.spells:
+        elif type(content) is list and type(stored) is not Ai and not self.spells:
             parts = tuple(map(read_block, repeat(self), content, repeat(None), repeat(False)))
         else:
             return self._read_any(stored)
         extras = () if rest is None else self.extras(rest.keys)
-        if kind is wire.Human:
+        if type(stored) is Ai:
+            if data.usage_metadata or data.invalid_tool_calls or data.tool_call_chunks is not None:
+                return self._read_any(stored)
+            if data.tool_calls:
+                calls = []
+                for call in data.tool_calls:
+                    if call.rest is not None or type(call.args) is not dict:
+                        return self._read_any(stored)
+                    calls.append(ToolCall(call.name or "", jsontext.text_of(call.args), call.id or None))
+                parts += tuple(calls)
+            return AssistantMessage(parts, message_id, data.name, extras=extras)
+        if type(stored) is Human:
             return UserMessage(parts, message_id, data.name, extras=extras)
-        if (
-            kind is wire.Ai
-            and not (data.usage_metadata or data.invalid_tool_calls)
-            and data.tool_call_chunks is None
-        ):
-            if not data.tool_calls:
-                return AssistantMessage(parts, message_id, data.name, extras=extras)
-            calls = []
-            for call in data.tool_calls:
-                if call.rest is not None or type(call.args) is not dict:
-                    return self._read_any(stored)
-                calls.append(ToolCall(call.name or "", jsontext.text_of(call.args), call.id or None))
-            return AssistantMessage((*parts, *calls), message_id, data.name, extras=extras)
-        if kind is wire.Tool and data.artifact is None and data.status in ("success", None):
+        if type(stored) is Tool and data.artifact is None and data.status in ("success", None):
             if type(data.tool_call_id) is str:
                 return ToolResult(parts, message_id, data.name, data.tool_call_id or None, extras=extras)
-        elif kind is wire.System:
+        elif type(stored) is System:
             return SystemMessage(parts, message_id, data.name, extras=extras)
-        elif kind is wire.Function and not self.spells:
+        elif type(stored) is Function and not self.spells:
             return ToolResult(parts, message_id, data.name, extras=extras)
         return self._read_any(stored)
 
@@ -198,7 +197,7 @@ class LangChainReader(Reader):
             if content:
                 forms.append("list")
             signer = signer_of(metadata) if metadata else None
-            return [read_block(self, block, signer, type(stored) is wire.Ai) for block in content]
+            return [read_block(self, block, signer, type(stored) is Ai) for block in content]
         if content is UNSET or content is None or content == "":
             return []
         if isinstance(content, str):
@@ -252,12 +251,12 @@ class LangChainReader(Reader):
         if isinstance(data, wire.ChatFields):
             fields["role"] = data.role
             return CustomMessage
-        if type(stored) is wire.System:
+        if type(stored) is System:
             if kwargs.get("__openai_role__") == "developer" or "developer" in forms:
                 kwargs.pop("__openai_role__", None)
                 fields["developer"] = True
             return SystemMessage
-        if type(stored) is wire.Function:
+        if type(stored) is Function:
             forms.append("legacy")
             return ToolResult
         return Removal if type(stored) is wire.Remove else UserMessage

@@ -15,7 +15,7 @@ from chatcodec.dialects.langchain.blocks import (
     owner_of,
     write_block,
 )
-from chatcodec.dialects.langchain.write_calls import listed_call, write_call, write_call_block
+from chatcodec.dialects.langchain.write_calls import write_call, write_call_block
 from chatcodec.dialects.openai.calls import is_legacy
 from chatcodec.dialects.openai.parts import plain_parts
 from chatcodec.dialects.writer import Writer
@@ -65,14 +65,12 @@ class LangChainWriter(Writer):
         content, calls = "", []
         for part in message.parts:
             if type(part) is ToolCall and (arguments := self.plain_arguments(part)) is not None:
-                calls.append(listed_call(part, arguments))
+                calls.append(skeletons.ListedCall(part.name, arguments, part.id))
             elif type(part) is Text and part.text and not content:
                 content = part.text
             else:
                 return None
-        stored = self.skeletons[1](message, content)
-        stored["data"]["tool_calls"] = calls
-        return stored
+        return self.skeletons[1](message, content, calls)
 
     def _plain_parts(self, message: UserMessage) -> Any:
         content = plain_parts(message.parts)
@@ -152,7 +150,7 @@ class LangChainWriter(Writer):
         human, ai, tool = self.skeletons
         parts: Sequence[Part] = message.parts
         if isinstance(message, AssistantMessage):
-            stored = ai(message, "")
+            stored = jsontext.as_builtins(ai(message, ""))
             if type(message) is AssistantChunk:
                 stored["data"]["tool_call_chunks"] = []
                 forms = (*forms, "chunk")
@@ -162,10 +160,10 @@ class LangChainWriter(Writer):
         elif type(message) is ToolResult and (
             message.call_id is not None or (self.own and "legacy" not in forms)
         ):
-            stored = tool(message, "")
+            stored = jsontext.as_builtins(tool(message, ""))
             self._write_result(message, stored["data"], forms)
         else:
-            stored = human(message, "")
+            stored = jsontext.as_builtins(human(message, ""))
             if kind != "human":
                 stored["type"] = self._write_role(message, stored["data"], kind, forms)
         data = stored["data"]

@@ -81,19 +81,13 @@ def _arguments(arguments: str | dict[str, Any] | None) -> tuple[str, tuple[str, 
     )
 
 
-def plain_call(call: ToolCall) -> dict[str, Any]:
-    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-
-
 def write_call(writer: Writer, call: ToolCall) -> dict[str, Any]:
     """The call without its extras, which the caller places."""
     written: dict[str, Any]
     if call.custom:
         written = {"id": call.id, "type": "custom", "custom": {"name": call.name, "input": call.arguments}}
     else:
-        written = plain_call(call)
-        if call.spelling:
-            written["function"] = write_function(writer, call)
+        written = {"id": call.id, "type": "function", "function": write_function(writer, call)}
     if writer.own and call.signature is not None and call.signature.provider == "google":
         signed = {"thought_signature": call.signature.value}
         if "litellm" in writer.forms(call):

@@ -9,8 +9,9 @@ from chatcodec.dialects.citations import write_citation
 from chatcodec.dialects.envelope import REQUEST
 from chatcodec.dialects.fit import QuickWriters
 from chatcodec.dialects.openai import response
-from chatcodec.dialects.openai.calls import is_legacy, plain_call, write_call, write_function
-from chatcodec.dialects.openai.parts import LIFETIMES, narrow_media, plain_parts, write_part
+from chatcodec.dialects.openai.calls import is_legacy, write_call, write_function
+from chatcodec.dialects.openai.parts import LIFETIMES, narrow_media, write_part
+from chatcodec.dialects.openai.quick import QUICK
 from chatcodec.dialects.openai.reasoning import write_reasoning
 from chatcodec.dialects.openai.tools import match_choice, write_tools
 from chatcodec.dialects.usage import HELD_BY_RESPONSE
@@ -115,7 +116,7 @@ class OpenAIWriter(Writer):
         return replace(self.bare(part), cache=cache) if cache else self.bare(part)
 
     def quick_writers(self) -> QuickWriters:
-        return _QUICK
+        return QUICK
 
     def write_message(self, message: Message) -> Any:
         parts = message.parts
@@ -126,11 +127,11 @@ class OpenAIWriter(Writer):
         else:
             content = self._content(parts, message) if parts else ""
             if type(message) is UserMessage:
-                written = _user(message, content)
+                written = {"role": "user", "content": content}
             elif type(message) is ToolResult:
                 written = self._write_result(message, content)
             elif type(message) is SystemMessage:
-                written = _system(message, content)
+                written = {"role": "developer" if message.developer else "system", "content": content}
             else:
                 assert isinstance(message, CustomMessage)
                 written = {"role": message.role, "content": content}
@@ -147,13 +148,13 @@ class OpenAIWriter(Writer):
     def _write_result(self, result: ToolResult, content: Any) -> dict[str, Any]:
         if result.call_id is None and "legacy" in self.forms(result):
             return {"role": "function", "name": result.name, "content": content}
-        written = _tool(result, content)
+        written = {"role": "tool", "tool_call_id": result.call_id, "content": content}
         if self.own and result.name is not None:
             written["name"] = result.name
         return written
 
     def _write_assistant(self, message: AssistantMessage) -> dict[str, Any]:
-        written = _assistant(message, "")
+        written: dict[str, Any] = {"role": "assistant", "content": ""}
         if message.parts:
             self._write_assistant_parts(message, written)
         if message.weight is not None and ("weight" in self.holds or "weight" in self.forms(message)):
@@ -196,42 +197,6 @@ class OpenAIWriter(Writer):
             if not self.own or "list" not in self.forms(message):
                 return first.text
         return [write_part(self, part) for part in parts]
-
-
-def _user(message: Message, content: Any) -> dict[str, Any]:
-    return {"role": "user", "content": content}
-
-
-def _assistant(message: Message, content: Any) -> dict[str, Any]:
-    return {"role": "assistant", "content": content}
-
-
-def _tool(result: ToolResult, content: Any) -> dict[str, Any]:
-    return {"role": "tool", "tool_call_id": result.call_id, "content": content}
-
-
-def _system(message: SystemMessage, content: Any) -> dict[str, Any]:
-    return {"role": "developer" if message.developer else "system", "content": content}
-
-
-def _calls(message: AssistantMessage) -> dict[str, Any] | None:
-    content, calls = None, []
-    for part in message.parts:
-        if type(part) is ToolCall:
-            calls.append(plain_call(part))
-        elif type(part) is Text and content is None:
-            content = part.text
-        else:
-            return None
-    return {"role": "assistant", "content": content, "tool_calls": calls} if calls else None
-
-
-def _parts(message: UserMessage) -> dict[str, Any] | None:
-    content = plain_parts(message.parts)
-    return _user(message, content) if content else None
-
-
-_QUICK = QuickWriters(_user, _assistant, _tool, _calls, _parts, _system)
 
 
 def _takes_annotations(message: Message) -> bool:

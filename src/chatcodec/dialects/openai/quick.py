@@ -1,0 +1,67 @@
+"""The commonest Chat Completions messages as Structs, which are quicker than dicts to build and to dump."""
+
+from typing import Any
+
+from msgspec import UNSET, Struct
+
+from chatcodec.dialects.fit import QuickWriters
+from chatcodec.dialects.openai.parts import plain_parts
+from chatcodec.model import AssistantMessage, Message, Text, ToolCall, ToolResult, UserMessage
+
+
+class _Spoken(Struct, gc=False):
+    role: str
+    content: Any
+    tool_calls: Any = UNSET
+
+
+class _Reply(Struct, gc=False, tag_field="role", tag="tool"):
+    tool_call_id: str | None
+    content: str
+
+
+class _Function(Struct, gc=False):
+    name: str
+    arguments: str
+
+
+class _Call(Struct, gc=False):
+    id: str | None
+    type: str
+    function: _Function
+
+
+def _user(message: Message, text: str) -> _Spoken:
+    return _Spoken("user", text)
+
+
+def _assistant(message: Message, text: str) -> _Spoken:
+    return _Spoken("assistant", text)
+
+
+def _system(message: Message, text: str) -> _Spoken:
+    return _Spoken("system", text)
+
+
+def _result(result: ToolResult, text: str) -> _Reply:
+    return _Reply(result.call_id, text)
+
+
+def _calls(message: AssistantMessage) -> _Spoken | None:
+    content, calls = None, []
+    for part in message.parts:
+        if type(part) is ToolCall:
+            calls.append(_Call(part.id, "function", _Function(part.name, part.arguments)))
+        elif type(part) is Text and content is None:
+            content = part.text
+        else:
+            return None
+    return _Spoken("assistant", content, calls) if calls else None
+
+
+def _parts(message: UserMessage) -> _Spoken | None:
+    content = plain_parts(message.parts)
+    return _Spoken("user", content) if content else None
+
+
+QUICK = QuickWriters(_user, _assistant, _result, _calls, _parts, _system)
