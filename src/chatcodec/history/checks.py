@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from chatcodec.history.findings import Finding
 from chatcodec.history.pairing import call_at, calls, survey
 from chatcodec.history.roles import ROLES, opening_length
-from chatcodec.history.rules import Rules, Shape
+from chatcodec.history.rules import Rules, Shape, matcher
 from chatcodec.history.selecting import opening_call
 from chatcodec.history.sequences import History, messages_of
 from chatcodec.history.signed_ids import signature_of
@@ -101,6 +101,8 @@ def _exchanges(messages: Messages, rules: Rules) -> Findings:
 
 def _calls(messages: Messages, rules: Rules) -> Findings:
     first_uses: dict[str, int] = {}
+    id_fits = matcher(rules.call_id) if rules.call_id else bool
+    name_fits = rules.tool_name and matcher(rules.tool_name)
     for place, call in calls(messages):
         if call.id in first_uses:
             detail = f"{_call(call)} reuses an id from message {first_uses[call.id]}"
@@ -108,12 +110,12 @@ def _calls(messages: Messages, rules: Rules) -> Findings:
         elif call.id is not None:
             first_uses[call.id] = place[0]
             # Readers take an empty id for none, so it fits no target.
-            if not call.id or (rules.call_id and not rules.call_id.fits(call.id)):
+            if not id_fits(call.id):
                 shape = rules.call_id or Shape()
                 yield Finding("call-id", *place, f"the id of {_call(call)} must be {shape}")
-        if not call.custom and call.args is None:
+        if not call.custom and jsontext.parse_plain_object(call.arguments) is None and call.args is None:
             yield Finding("invalid-arguments", *place, f"the arguments of {_call(call)} are no JSON object")
-        if rules.tool_name and not rules.tool_name.fits(call.name):
+        if name_fits and not name_fits(call.name):
             yield Finding("tool-name", *place, f"the name of {_call(call)} must be {rules.tool_name}")
 
 
@@ -132,6 +134,8 @@ def _signatures(messages: Messages, rules: Rules) -> Findings:
         return
     for index, message in enumerate(messages):
         for position, part in enumerate(message.parts):
+            if type(part) is Text and part.signature is None:
+                continue
             provider = (signature := signature_of(part)) and signature.provider
             if provider and rules.signatures_from not in (None, provider):
                 detail = f"{rules.signatures_from} cannot verify a signature from {provider}"
@@ -160,7 +164,7 @@ def wording(part: Part) -> str:
     """A call's arguments, with half an emoji as itself and not as an escape, or another part's text."""
     if type(part) is not ToolCall:
         return getattr(part, "text", "")
-    if part.custom:
+    if part.custom or "\\" not in part.arguments:
         return part.arguments
     return _HALF_ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else found[0], part.arguments)
 
@@ -172,7 +176,8 @@ def _spellings(messages: Messages, rules: Rules) -> Findings:
         if not rules.whole_characters:
             continue
         for position, part in enumerate(message.parts):
-            if not (text := wording(part)).isascii() and jsontext.HALF_EMOJI.search(text):
+            text = part.text if type(part) is Text else wording(part)
+            if not text.isascii() and jsontext.HALF_EMOJI.search(text):
                 yield Finding("half-emoji", index, position, "half an emoji makes the request invalid JSON")
 
 
@@ -180,8 +185,9 @@ def _content(messages: Messages, rules: Rules) -> Findings:
     if not rules.needs_parts and not rules.needs_text and rules.media_roles is None:
         return
     for index, message in enumerate(messages):
-        if not rules.needs_text and len(message.parts) == 1 and type(message.parts[0]) is Text:
-            continue
+        if len(parts := message.parts) == 1 and type(only := parts[0]) is Text:
+            if not rules.needs_text or only.text.strip(rules.blanks):
+                continue
         role = ROLES.get(type(message))
         if role in rules.needs_parts and not message.parts and not any(e.content for e in message.extras):
             yield Finding("empty-message", index, None, f"this {role} message has no content")

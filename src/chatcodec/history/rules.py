@@ -24,10 +24,10 @@ class Shape(Struct, frozen=True):
     first: str = _ANY
 
     def fits(self, text: str) -> bool:
-        return _matcher(self)(text) is not None
+        return matcher(self)(text) is not None
 
     def all_fit(self, texts: Iterable[str]) -> bool:
-        return all(map(_matcher(self), texts))
+        return all(map(matcher(self), texts))
 
     def fit(self, text: str, suffix: str = "") -> str:
         """The nearest text of this shape that ends in `suffix`. Letters lose their accents."""
@@ -45,7 +45,8 @@ class Shape(Struct, frozen=True):
 
 
 @lru_cache(maxsize=64)
-def _matcher(shape: Shape) -> Callable[[str], object]:
+def matcher(shape: Shape) -> Callable[[str], object]:
+    """`shape.fits` for a loop, which is spared a look-up for each text."""
     start = f"(?={re.escape(shape.prefix)})(?=[{shape.first}])"
     return re.compile(f"{start}[{shape.characters}]{{1,{shape.max_length or ''}}}").fullmatch
 
