@@ -57,6 +57,8 @@ class PartFitter:
         self.abilities = target.abilities
         self.holds = target.abilities.holds
         self.family = target.dialect.family
+        # Those whose extras may have a place here; `understands` decides.
+        self.families: tuple[str, ...] = (self.family,)
         self.signatures_from = signatures_from
         # The dialect whose spelling is kept; a variant always respells.
         self.keeps = target.dialect.name if target.variant is None else None
@@ -109,7 +111,7 @@ class PartFitter:
         for extra in node.extras:
             if extra.shadows is None or extra.shadows == fingerprint(node):
                 note = ("extra-content" if extra.content else "unknown-key", self.index, place, extra)
-                if extra.path and self.understands(extra):
+                if extra.dialect in self.families and extra.path and self.understands(extra):
                     kept.append(extra)
                     self.pending.append(note)
                 else:

@@ -12,11 +12,11 @@ from chatcodec.model import AssistantMessage, Usage
 # A message with these forms has a place against the losses of the same names.
 FORMS = ("message-id", "model-name", "finish-reason", "usage")
 _USAGE: UsageKeys = {
-    "input_tokens": ("input_tokens",),
-    "output_tokens": ("output_tokens",),
-    "cache_read_tokens": ("cache_read_input_tokens",),
-    "cache_creation_tokens": ("cache_creation_input_tokens",),
-    "reasoning_tokens": ("output_tokens_details", "thinking_tokens"),
+    "input_tokens": "input_tokens",
+    "output_tokens": "output_tokens",
+    "cache_read_input_tokens": "cache_read_tokens",
+    "cache_creation_input_tokens": "cache_creation_tokens",
+    "output_tokens_details": {"thinking_tokens": "reasoning_tokens"},
 }
 
 

@@ -28,7 +28,7 @@ def _key(camel: str, snake: bool) -> str:
 
 
 def _usage_keys(snake: bool) -> UsageKeys:
-    return {name: (_key(key, snake),) for name, key in _COUNTS.items()}
+    return {_key(key, snake): name for name, key in _COUNTS.items()}
 
 
 def find_content(request: dict[str, Any]) -> tuple[Any, str] | None:

@@ -9,17 +9,16 @@ from chatcodec.dialects.wire import Leftovers
 from chatcodec.model import AssistantMessage, Part, ToolCall, Usage
 
 _USAGE: UsageKeys = {
-    "input_tokens": ("input_tokens",),
-    "output_tokens": ("output_tokens",),
-    "total_tokens": ("total_tokens",),
-    "cache_read_tokens": ("input_token_details", "cache_read"),
-    "cache_creation_tokens": ("input_token_details", "cache_creation"),
-    "reasoning_tokens": ("output_token_details", "reasoning"),
+    "input_tokens": "input_tokens",
+    "output_tokens": "output_tokens",
+    "total_tokens": "total_tokens",
+    "input_token_details": {"cache_read": "cache_read_tokens", "cache_creation": "cache_creation_tokens"},
+    "output_token_details": {"reasoning": "reasoning_tokens"},
 }
 _CAMEL_USAGE: UsageKeys = {
-    "input_tokens": ("promptTokens",),
-    "output_tokens": ("completionTokens",),
-    "total_tokens": ("totalTokens",),
+    "promptTokens": "input_tokens",
+    "completionTokens": "output_tokens",
+    "totalTokens": "total_tokens",
 }
 _ANTHROPIC_CACHE = ("cache_read_input_tokens", "cache_creation_input_tokens")
 # For each field of the message, its keys in `response_metadata`; the first is the default.

@@ -50,6 +50,7 @@ class LangChainWriter(Writer):
     def __init__(self, target: Target, signatures_from: str | None = None) -> None:
         super().__init__(target, signatures_from)
         self.javascript = self.rounds_integers = target.dialect.name == "langchain-js"
+        self.families = (self.family, "anthropic", "openai-responses")
         self.skeletons = skeletons.JAVASCRIPT if self.javascript else skeletons.PYTHON
         self.shape = (target.variant,) if target.variant not in (None, "stored") else ()
 

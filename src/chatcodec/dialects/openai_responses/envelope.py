@@ -14,12 +14,14 @@ from chatcodec.model import AssistantMessage, Message, OpaquePart, Tool, jsontex
 
 _SETTINGS = frozenset({"model", "instructions", "tools", "previous_response_id", "store"})
 _USAGE: UsageKeys = {
-    "input_tokens": ("input_tokens",),
-    "output_tokens": ("output_tokens",),
-    "total_tokens": ("total_tokens",),
-    "cache_read_tokens": ("input_tokens_details", "cached_tokens"),
-    "cache_creation_tokens": ("input_tokens_details", "cache_write_tokens"),
-    "reasoning_tokens": ("output_tokens_details", "reasoning_tokens"),
+    "input_tokens": "input_tokens",
+    "output_tokens": "output_tokens",
+    "total_tokens": "total_tokens",
+    "input_tokens_details": {
+        "cached_tokens": "cache_read_tokens",
+        "cache_write_tokens": "cache_creation_tokens",
+    },
+    "output_tokens_details": {"reasoning_tokens": "reasoning_tokens"},
 }
 
 
