@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
@@ -32,13 +32,17 @@ _code_of = itemgetter(0)
 class Result:
     """What was written, and what did not reach it as it was."""
 
+    # Each is made on first use. Before Python 3.12, `cached_property` takes a lock, which costs more.
+    _data: bytes | None = None
+    _value: Any = None
+    _losses: tuple[Loss, ...] | None = None
+    _reading: reading.Reading | None = None
+
     def __init__(
         self, writer: Writer, conversation: Conversation, record: bool, changes: Sequence[Change] = ()
     ) -> None:
         self._writer = writer
         self._document = writer.write(conversation, record)
-        self._data: bytes | None = None
-        self._reading: reading.Reading | None = None
         # What the writer was given, and what `edits` did to arrive at that.
         self.conversation = conversation
         self.changes = changes
@@ -51,20 +55,20 @@ class Result:
             self._data = self._writer.dump(self._document)
         return self._data
 
-    @cached_property
+    @property
     def value(self) -> Any:
         """`data` as lists and dicts, ready for an SDK. Long decimals become floats."""
-        if self._writer.is_parsed:
-            return jsontext.as_builtins(self._document)
-        try:
-            return msgspec.json.decode(self.data)
-        except msgspec.DecodeError:
-            # NaN, half an emoji or a number beyond a float's range.
-            return json.loads(self.data)
+        if self._value is None:
+            self._value = (
+                jsontext.as_builtins(self._document) if self._writer.is_parsed else _parsed(self.data)
+            )
+        return self._value
 
-    @cached_property
+    @property
     def losses(self) -> tuple[Loss, ...]:
-        return losses_of(self._writer.notes)
+        if self._losses is None:
+            self._losses = losses_of(self._writer.notes)
+        return self._losses
 
     @property
     def loss_codes(self) -> list[str]:
@@ -88,6 +92,14 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<Result: {len(self.data)} bytes, {len(self._writer.notes)} losses>"
+
+
+def _parsed(data: bytes) -> Any:
+    try:
+        return msgspec.json.decode(data)
+    except msgspec.DecodeError:
+        # NaN, half an emoji or a number beyond a float's range.
+        return json.loads(data)
 
 
 def read(data: Data, dialect: str | None = None, *, spelling: bool = True) -> tuple[str, Conversation]:

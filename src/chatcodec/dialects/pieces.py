@@ -14,7 +14,6 @@ from chatcodec.dialects.call_ids import acceptable_ids
 from chatcodec.dialects.envelope import CONTENT_KEYS, REQUEST, Envelope
 from chatcodec.dialects.openai.tools import check_declared_name
 from chatcodec.dialects.reader import Reader
-from chatcodec.dialects.usage import HELD_BY_RESPONSE
 from chatcodec.dialects.wire import Leftovers
 from chatcodec.dialects.writer import Writer
 from chatcodec.history.pairing import calls
@@ -25,7 +24,6 @@ from chatcodec.model import (
     Message,
     Node,
     OpaquePart,
-    Spelling,
     SystemMessage,
     Tool,
     ToolCall,
@@ -92,7 +90,7 @@ class PieceReader(Reader):
 class PieceWriter(Writer):
     # Whether the target rejects a call id that is used twice.
     unique_ids: ClassVar[bool] = False
-    _needs_no_patch = False
+    response_form = RESPONSE
 
     def __init__(self, target: Target, signatures_from: str | None = None) -> None:
         super().__init__(target, signatures_from)
@@ -104,52 +102,37 @@ class PieceWriter(Writer):
         """The source's piece for each of the messages that were just read from `items`."""
         raise NotImplementedError
 
-    def is_response(self, messages: Sequence[Message]) -> bool:
-        """Whether a response can still hold the messages, which may have been edited."""
-        return False
-
     def write_tool(self, tool: Tool, place: str) -> dict[str, Any]:
         raise NotImplementedError
 
     def write(self, conversation: Conversation, record: bool = False) -> Any:
-        if conversation.spelling and RESPONSE in conversation.spelling.forms:
-            if conversation.spelling.dialect == self.keeps and self.is_response(conversation.messages):
-                self.holds |= HELD_BY_RESPONSE
-            else:
-                conversation = replace(conversation, spelling=None)
         document = super().write(conversation, record)
         if self.system is not None:
             # A store with a row for each message has no other place for it.
             self.items = [self.system, *self.items]
         return document
 
-    def learn(self, conversation: Conversation, source: Envelope, document: Any) -> Conversation:
-        if RESPONSE in forms_of(conversation):
-            self.holds |= HELD_BY_RESPONSE
+    def learn_messages(self, messages: Sequence[Message], source: Envelope) -> list[Message]:
+        system = self._system_of(source)
+        pieces = self.cut(messages, [system, *source.items] if system else source.items)
+        return super().learn_messages(messages, replace(source, items=pieces))
+
+    def _system_of(self, source: Envelope) -> dict[str, Any] | None:
         reader = self.target.dialect.reader
         assert issubclass(reader, PieceReader)
-        system = reader.system_of(source.request or {})
-        pieces = self.cut(conversation.messages, [system, *source.items] if system else source.items)
-        self._needs_no_patch = self._frame_comes_back(conversation, bool(system), source, document)
-        return super().learn(conversation, replace(source, items=pieces), document)
+        return reader.system_of(source.request or {})
 
-    def _frame_comes_back(
-        self, conversation: Conversation, has_system: bool, source: Envelope, document: Any
-    ) -> bool:
-        """Whether all around a request's list is written as it came, tried with the list left empty."""
+    def _frame_comes_back(self, conversation: Conversation, source: Envelope, document: Any) -> bool:
         key = source.path.removeprefix("$.").removesuffix("[{}]")
-        forms = source.forms + forms_of(conversation)
-        if source.forms != ("object",) or RESPONSE in forms or document.get(key) != source.items:
+        if (
+            source.forms != ("object",)
+            or RESPONSE in forms_of(conversation)
+            or document.get(key) != source.items
+        ):
             return False
-        frame = replace(
-            conversation,
-            messages=conversation.messages[:has_system],
-            spelling=Spelling(self.target.dialect.name, forms),
-        )
+        # The request with its list left empty.
+        frame = replace(conversation, messages=conversation.messages[: bool(self._system_of(source))])
         return bool(self.again().write(frame) == {**document, key: []})
-
-    def _is_bare_record(self, conversation: Conversation, source: Envelope, document: Any) -> bool:
-        return self._needs_no_patch or super()._is_bare_record(conversation, source, document)
 
     def fit(self, messages: Sequence[Message]) -> Sequence[Message]:
         self.fitted = super().fit(messages)

@@ -1,6 +1,6 @@
 """Losses as writers note them: cheap tuples, which become `Loss` values when somebody asks."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
 from operator import attrgetter
 
@@ -12,8 +12,10 @@ Note = tuple[str, int | None, str, Extra | None]
 CONTENT_CODES = frozenset(code for code, (kind, _) in LOSS_CODES.items() if kind == "content")
 
 
-def losses_of(notes: Iterable[Note]) -> tuple[Loss, ...]:
+def losses_of(notes: Sequence[Note]) -> tuple[Loss, ...]:
     """The notes as losses: the conversation's own, then those of its messages in order."""
+    if not notes:
+        return ()
     of_conversation, of_messages = [], []
     for code, index, place, extra in notes:
         kind, detail = LOSS_CODES[code]

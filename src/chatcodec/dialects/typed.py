@@ -15,13 +15,14 @@ from msgspec import UNSET
 from chatcodec.dialects import envelope as envelopes
 from chatcodec.dialects import wire
 from chatcodec.dialects.base import Dialect
-from chatcodec.dialects.detection import is_detected, open_document
+from chatcodec.dialects.detection import claimants, is_detected, open_document
 from chatcodec.dialects.envelope import Envelope
 from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.registry import families
 from chatcodec.model import DecodeError, jsontext
 
 _FIRST_KEY = re.compile(rb'(?:\{(?:"id": ?"[^"]*", ?)?"messages": ?)?\[\{"(\w+)"|\{"(\w+)"').match
+_REFUSED_MESSAGE = re.compile(r"at `\$\[0\]\[(\d{1,9})\]").search
 _UNKNOWN_MESSAGE_KEY = re.compile(r"Object contains unknown field `(.*)` - at `\$[.\w]*\[\d+\](\.data)?`")
 
 
@@ -113,16 +114,46 @@ def convert(
     items: list[Any], candidates: list[Dialect], text: Any, in_place: bool = False
 ) -> tuple[Dialect, list[Any]] | None:
     """Type parsed messages in one call, if any unknown keys are at the top and no dialect knows them."""
-    stripped = [wire.strip(items, _vocabulary(candidates[0]), in_place)]
+    stripped = wire.strip(items, _vocabulary(candidates[0]), in_place)
+    # The family that took the most messages before it met one that it refuses.
+    nearest, most = None, 0
     for candidate in candidates if items else ():
         reader = candidate.reader
         try:
             if reader.wire_type is not None:
-                wires = msgspec.convert(stripped, _holder(candidate)).messages
+                wires = msgspec.convert([stripped], _holder(candidate)).messages
                 return None if _is_marked(wires, reader, text, items) else (candidate, wires)
+        except (ValueError, TypeError, RecursionError) as error:
+            if (found := _REFUSED_MESSAGE(str(error))) and int(found[1]) > most:
+                nearest, most = candidate, int(found[1])
+    if nearest is None or in_place:
+        return None
+    return _convert_most(items, stripped, nearest, candidates, text)
+
+
+def _convert_most(
+    items: list[Any], stripped: list[Any], dialect: Dialect, candidates: list[Dialect], text: Any
+) -> tuple[Dialect, list[Any]] | None:
+    """Only the messages that the Structs refuse need detection and a reader's `load`."""
+    holder, wires = _holder(dialect), []
+    odd: list[int] = []
+    for message in stripped:
+        try:
+            wires += msgspec.convert([[message]], holder).messages
         except (ValueError, TypeError, RecursionError):
-            continue
-    return None
+            odd.append(len(wires))
+            wires.append(None)
+    if _is_marked(list(filter(None, wires)), dialect.reader, text, items):
+        return None
+    reader = dialect.reader(dialect)
+    try:
+        if claimants(Envelope(None, [items[index] for index in odd], "", ()), candidates) != [dialect]:
+            return None
+        for index in odd:
+            wires[index] = reader.load(items[index])
+    except DecodeError:
+        return None
+    return dialect, wires
 
 
 def _is_marked(wires: list[Any], reader: type[Reader], text: Any, items: Any = None) -> bool:

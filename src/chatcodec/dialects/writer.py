@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from itertools import compress, count
 from operator import not_
-from typing import Any
+from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
@@ -14,6 +14,7 @@ from chatcodec.dialects.base import Target
 from chatcodec.dialects.envelope import REQUEST
 from chatcodec.dialects.fit import Fitter
 from chatcodec.dialects.spelling import apply_patches, find_patches, unspelled
+from chatcodec.dialects.usage import HELD_BY_RESPONSE
 from chatcodec.model import (
     Conversation,
     Extra,
@@ -31,7 +32,8 @@ from chatcodec.model.jsontext import as_builtins
 PLACEHOLDER = "(empty)"
 
 _LARGEST_EXACT_DOUBLE = 2**53
-_MAY_BE_LARGE = re.compile(r"\d{16}").search
+# With the first digit apart, the search is twice as quick.
+_MAY_BE_LARGE = re.compile("[0-9][0-9]{15}").search
 
 
 class Writer(Fitter):
@@ -40,6 +42,8 @@ class Writer(Fitter):
     # Whether the target's own parser reads these as doubles.
     rounds_integers = False
     rounds_decimals = False
+    # The form of a conversation that came as the provider's response.
+    response_form: ClassVar[str | None] = None
 
     def __init__(self, target: Target, signatures_from: str | None = None) -> None:
         super().__init__(target, signatures_from)
@@ -67,8 +71,17 @@ class Writer(Fitter):
     def holds_tools(self, forms: tuple[str, ...]) -> bool:
         return "tool-definitions" in self.holds
 
+    def is_response(self, messages: Sequence[Message]) -> bool:
+        """Whether a response can still hold the messages, which may have been edited."""
+        return False
+
     def write(self, conversation: Conversation, record: bool = False) -> Any:
         """The whole document; with `record`, as one line of JSON Lines."""
+        if conversation.spelling and self.response_form in conversation.spelling.forms:
+            if conversation.spelling.dialect == self.keeps and self.is_response(conversation.messages):
+                self.holds |= HELD_BY_RESPONSE
+            else:
+                conversation = replace(conversation, spelling=None)
         self.items = items = self.assemble(self.write_messages(conversation.messages))
         self.index = None
         spelling = conversation.spelling and self._kept_envelope(conversation, record)
@@ -236,20 +249,22 @@ class Writer(Fitter):
 
     def learn(self, conversation: Conversation, source: envelope.Envelope, document: Any) -> Conversation:
         """Complete the spelling of what was just read, so that writing it gives `document` again."""
-        messages = tuple(self.learn_messages(conversation.messages, source.items))
+        if conversation.spelling and self.response_form in conversation.spelling.forms:
+            self.holds |= HELD_BY_RESPONSE
+        messages = tuple(self.learn_messages(conversation.messages, source))
         name = self.target.dialect.name
         forms = source.forms + (conversation.spelling.forms if conversation.spelling else ())
         learned = replace(conversation, messages=messages, spelling=Spelling(name, forms))
         patches: tuple[Patch, ...] = ()
-        if source.request is not None and not self._is_bare_record(conversation, source, document):
+        if source.request is not None and not self._frame_comes_back(learned, source, document):
             bare = Spelling(name, tuple(form for form in forms if form not in ("strings", "text")))
             patches = find_patches(self.again().write(replace(learned, spelling=bare)), document)
         if not patches and forms == self._default_envelope(record=False) and not self._needs_own(learned):
             return replace(learned, spelling=None)
         return replace(learned, spelling=Spelling(name, forms, patches))
 
-    def _is_bare_record(self, conversation: Conversation, source: envelope.Envelope, document: Any) -> bool:
-        """Whether the document is its messages and id alone, which need no patch."""
+    def _frame_comes_back(self, conversation: Conversation, source: envelope.Envelope, document: Any) -> bool:
+        """Whether all around the messages is written as it came. False only costs a trial of the whole."""
         request = {self.target.dialect.reader.list_key: source.items}
         return bool(document == envelope.wrap(request, conversation.id, source.forms))
 
@@ -261,8 +276,9 @@ class Writer(Fitter):
         trial.write(replace(conversation, messages=(), spelling=None))
         return bool(trial.notes)
 
-    def learn_messages(self, messages: Sequence[Message], items: Sequence[Any]) -> list[Message]:
+    def learn_messages(self, messages: Sequence[Message], source: envelope.Envelope) -> list[Message]:
         """An ordinary message, which is written back as it came without any spelling, is left with none."""
+        items = source.items
         learned = [unspelled(message) for message in messages]
         trial = self.again()
         written = as_builtins(trial.write_messages(learned))

@@ -272,8 +272,10 @@ def _is_left_over(block: Any) -> bool:
 
 def _has_own_keys(raw: dict[str, Any]) -> bool:
     """Whether an object with a `role` is LangChain's shorthand rather than a provider's message."""
-    if any(raw.get(key) for key in _OWN_KEYS):
+    if any(map(raw.get, _OWN_KEYS)):
         return True
+    if type(raw.get("content")) is str and "tool_calls" not in raw:
+        return False
     match raw:
         case {"tool_calls": [{"args": _}, *_]}:
             return True

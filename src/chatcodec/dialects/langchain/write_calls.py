@@ -76,14 +76,10 @@ def _list(
         entry = {"name": name, "args": text, "id": call_id, "error": None, "type": "invalid_tool_call"}
         data["invalid_tool_calls"].append(copies.setdefault("$invalid", entry))
     else:
-        entry = copies["$listed"] = listed_call(call, arguments)
+        entry = copies["$listed"] = {"name": name, "args": arguments, "id": call_id, "type": "tool_call"}
         data["tool_calls"].append(entry)
         if call.custom:
             entry["isCustomTool"] = True
-
-
-def listed_call(call: ToolCall, arguments: Any) -> dict[str, Any]:
-    return {"name": call.name, "args": arguments, "id": call.id, "type": "tool_call"}
 
 
 def write_call_block(writer: Writer, call: ToolCall, form: str) -> dict[str, Any]:

@@ -14,7 +14,6 @@ from chatcodec.dialects.openai.parts import LIFETIMES, narrow_media, write_part
 from chatcodec.dialects.openai.quick import QUICK
 from chatcodec.dialects.openai.reasoning import write_reasoning
 from chatcodec.dialects.openai.tools import match_choice, write_tools
-from chatcodec.dialects.usage import HELD_BY_RESPONSE
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import (
     AssistantMessage,
@@ -42,19 +41,10 @@ _FINETUNE_KEYS = ((REQUEST, "parallel_tool_calls"),)
 
 
 class OpenAIWriter(Writer):
-    def write(self, conversation: Conversation, record: bool = False) -> Any:
-        spelling = conversation.spelling
-        if spelling and "completion" in spelling.forms:
-            if spelling.dialect == self.keeps and len(conversation.messages) == 1:
-                self.holds |= HELD_BY_RESPONSE
-            else:
-                conversation = replace(conversation, spelling=None)
-        return super().write(conversation, record)
+    response_form = "completion"
 
-    def learn_messages(self, messages: Sequence[Message], items: Sequence[Any]) -> list[Message]:
-        # A response keeps these beside its message.
-        self.holds |= HELD_BY_RESPONSE
-        return super().learn_messages(messages, items)
+    def is_response(self, messages: Sequence[Message]) -> bool:
+        return len(messages) == 1
 
     def holds_tools(self, forms: tuple[str, ...]) -> bool:
         return self.own or super().holds_tools(forms)
