@@ -1,5 +1,6 @@
 """The right result for each fault that generated documents have shown."""
 
+import json
 import math
 
 import pytest
@@ -319,3 +320,33 @@ def test_a_patch_cannot_turn_a_message_into_something_else():
 def test_half_an_emoji_in_bad_input_is_a_decode_error(dialect, document):
     with pytest.raises(DecodeError):
         chatcodec.decode(document, dialect)
+
+
+@pytest.mark.parametrize("beside", [{"id": "a"}, {"id": 4}, {"id": "a", "title": None}])
+def test_javascripts_words_do_not_reach_python_inside_a_record(beside):
+    generic = {"type": "generic", "data": {"content": "Too long.", "role": "critic"}}
+    human = {"type": "human", "data": {"content": "Shorter?"}}
+    record = chatcodec.convert({**beside, "messages": [generic, human]}, "langchain-py", "langchain-py").value
+    first, second = record.pop("messages")
+    assert (record, first["type"], second) == (beside, "chat", human)
+
+
+@pytest.mark.parametrize("odd", [{"index": 0}, {"vendor": {"tries": [1]}}])
+def test_one_odd_message_among_ordinary_ones(odd):
+    call = {"id": "c1", "type": "function", "function": {"name": "fare", "arguments": "{}"}, **odd}
+    messages = [
+        {"role": "user", "content": "Fare?", "trace": 1},
+        {"role": "assistant", "content": None, "tool_calls": [call], "trace": 2},
+        {"role": "tool", "tool_call_id": "c1", "content": "9"},
+    ]
+    for data in (messages, json.dumps(messages)):
+        assert chatcodec.convert(data, "openai").value == messages
+        result = chatcodec.convert(data, "langchain-py")
+        places = ["$.messages[0].extras", "$.messages[1].extras", "$.messages[1].parts[0].extras"]
+        assert (result.source, [loss.path for loss in result.losses]) == ("openai", places)
+
+
+def test_a_message_of_another_dialect_after_ordinary_ones_is_named():
+    messages = [{"role": "tool", "tool_call_id": "c1", "content": "9"}, {"type": "AI", "text": "Nine."}]
+    with pytest.raises(chatcodec.DecodeError, match="some messages are openai and others langchain4j"):
+        chatcodec.decode(messages)

@@ -258,7 +258,12 @@ class Writer(Fitter):
         patches: tuple[Patch, ...] = ()
         if source.request is not None and not self._frame_comes_back(learned, source, document):
             bare = Spelling(name, tuple(form for form in forms if form not in ("strings", "text")))
-            patches = find_patches(self.again().write(replace(learned, spelling=bare)), document)
+            trial = self.again()
+            written = trial.write(replace(learned, spelling=bare))
+            if not all(map(self.may_keep, conversation.messages)):
+                # No patch may bring back a message that had to be respelled.
+                document = envelope.with_messages(document, forms, trial.items)
+            patches = find_patches(written, document)
         if not patches and forms == self._default_envelope(record=False) and not self._needs_own(learned):
             return replace(learned, spelling=None)
         return replace(learned, spelling=Spelling(name, forms, patches))
