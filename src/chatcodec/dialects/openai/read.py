@@ -104,7 +104,10 @@ class OpenAIReader(Reader):
             if wire.function_call:
                 parts += (read_function_call(self, wire.function_call),)
             if wire.tool_calls:
-                parts += tuple(map(read_call, repeat(self), wire.tool_calls))
+                calls = []
+                for call in wire.tool_calls:
+                    calls.append(read_call(self, call))
+                parts += tuple(calls)
             if (
                 special
                 or wire.weight is not None
