@@ -298,3 +298,11 @@ def test_an_sqlite_file_in_utf_16_under_any_name(tmp_path, source, target):
 def test_an_address_never_shows_its_password(url):
     address = parse_address(url)
     assert "ter2" not in f"{address} {address!r}"
+
+
+def test_many_rows_keep_their_order_in_a_table_with_an_odd_name(source, db):
+    chats = {name: turns(*(f"u{name}{number} %s ?" for number in range(61))) for name in "ab"}
+    name = "100% :a (?)"
+    assert migrate(source.add_rows(chats), db, target_layout="langchain-sql", target_name=name).written == 2
+    quote = "`" if db.kind == "mysql" else '"'
+    assert texts(db.rows(quote + name.replace(":", r"\:") + quote)) == texts(chats)

@@ -4,7 +4,6 @@ import sqlite3
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -115,7 +114,7 @@ class Database:
                 uri, _LOCK_SECONDS, isolation_level=None, check_same_thread=False, uri=True
             )
             # By default, one value that is no UTF-8 fails every query that meets it.
-            connection.text_factory = methodcaller("decode", "utf-8", "surrogateescape")
+            connection.text_factory = lambda text: text.decode("utf-8", "surrogateescape")
             if not self.writable:
                 connection.execute("PRAGMA query_only = ON")
             return connection

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,6 +16,7 @@ from chatcodec.stores.sql.schema import column_named, fills_itself
 
 # The finest step that every database keeps in a TIMESTAMP.
 _TICK = timedelta(seconds=1)
+_ROWS_A_STATEMENT = 50
 
 
 class Writer:
@@ -82,7 +85,19 @@ class Writer:
                         self._table.update().where(same_key), {"chatcodec_id": write.id, **values}
                     )
         if rows:
-            connection.execute(self._table.insert(), rows)
+            self._insert(connection, rows)
+
+    def _insert(self, connection: sa.Connection, rows: list[dict[str, Any]]) -> None:
+        """In order. psycopg sends a statement for each set of values, so there a set is many rows."""
+        names, quoting = list(rows[0]), connection.dialect.identifier_preparer
+        into = f"{quoting.format_table(self._table)} ({', '.join(map(quoting.quote, names))})"
+        marks = f"({', '.join(['?' if self._kind == 'sqlite' else '%s'] * len(names))})"
+        values = list(map(itemgetter(*names), rows))
+        count = _ROWS_A_STATEMENT if self._kind == "postgresql" else 1
+        sets = [tuple(chain(*values[at : at + count])) for at in range(0, len(values), count)]
+        for size, alike in groupby(sets, len):
+            statement = f"INSERT INTO {into} VALUES {', '.join([marks] * (size // len(names)))}"
+            connection.exec_driver_sql(statement, list(alike))
 
     def _value(self, data: bytes) -> bytes | str:
         return data if self._is_binary else data.decode()
