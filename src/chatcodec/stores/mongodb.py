@@ -201,11 +201,12 @@ class MongoStore(Store):
             return Record(conversation_id, fault="two conversations have this id", fault_row=rows[-1])
         losses = {}
         values = []
+        known = {"_id", layout.key, layout.payload}
         for row, document in zip(rows, documents, strict=True):
             if not self._holds_payload(document):
                 fault = f"its {layout.payload} is missing or of another type"
                 return Record(conversation_id, fault=fault, fault_row=row)
-            for field in document.keys() - {"_id", layout.key, layout.payload}:
+            for field in document.keys() - known:
                 losses[field] = "timestamp" if isinstance(document[field], datetime) else "store-field"
             payload = document[layout.payload]
             if not _is_utf8(payload):
@@ -314,6 +315,8 @@ def _collections(database: Any) -> list[str]:
 
 def _is_utf8(value: Any) -> bool:
     """Whether the driver had no byte to escape in any string of this value."""
+    if type(value) is str:
+        return value.isascii() or not jsontext.HALF_EMOJI.search(value)
     try:
         bson.encode({"": value}, codec_options=_WITH_UUIDS)
     except (UnicodeError, BSONError):
