@@ -243,6 +243,14 @@ def damaged(tmp_path, statement, *values):
     return found["t"].fault
 
 
+def test_an_id_that_is_not_utf_8_fails_only_its_thread(tmp_path):
+    assert damaged(tmp_path, "UPDATE checkpoints SET type = type WHERE") is None
+    with closing(sqlite3.connect(tmp_path / "graph.db")) as connection, connection:
+        connection.execute("UPDATE checkpoints SET thread_id = CAST(x'61ff' AS TEXT) WHERE thread_id = 't'")
+    faults = [record.fault for record in records(tmp_path / "graph.db").values()]
+    assert faults == ["its id is not UTF-8; mend it in the database", None]
+
+
 def test_a_pickle_is_named_and_never_loaded(tmp_path):
     trap = pickle.dumps(Trap(tmp_path / "sprung"))
     assert "pickled" in damaged(tmp_path, "UPDATE writes SET type = 'pickle', value = ? WHERE", trap)

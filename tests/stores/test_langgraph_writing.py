@@ -13,6 +13,7 @@ from langgraph.types import interrupt
 
 import chatcodec
 from chatcodec.stores.base import StoreError
+from chatcodec.stores.langgraph import saving
 from tests.stores.chats import SECRET, counts, source_file, texts_in
 from tests.stores.graphs import builder, open_saver, resting_graph, thread
 
@@ -143,3 +144,30 @@ def test_tables_in_another_schema(tmp_path, postgres_url):
     to_graph(tmp_path, address, ["hi"])
     with open_saver(address) as saver:
         assert texts(resting_graph(saver).get_state(T).values) == ["hi"]
+
+
+def test_a_refused_thread_holds_up_no_other_of_its_transaction(tmp_path, checkpoints):
+    graph = builder().add_node("ask", lambda state: interrupt("sure?")).set_entry_point("ask")
+    with open_saver(checkpoints) as saver:
+        graph.compile(checkpointer=saver).invoke({"messages": [HumanMessage("hi 7")]}, thread("t7"))
+    chats = {f"t{number}": [f"hi {number}"] for number in range(60)}
+    chatcodec.migrate(source_file(tmp_path, chats), checkpoints, target_layout="langgraph")
+    longer = {name: [*said, f"hello {name}"] for name, said in chats.items()}
+    report = chatcodec.migrate(source_file(tmp_path, longer), checkpoints)
+    assert [rejection.id for rejection in report.rejections] == ["t7"]
+    assert texts_in(checkpoints) == longer | {"t7": ["hi 7"]}
+
+
+@pytest.mark.live
+def test_a_turn_that_a_graph_takes_during_the_write_is_not_hidden(tmp_path, monkeypatch, postgres_url):
+    to_graph(tmp_path, postgres_url, ["hi"])
+    put = saving.put
+
+    def put_after_a_turn(*arguments):
+        with open_saver(postgres_url) as saver:
+            resting_graph(saver).invoke({"messages": [HumanMessage("meanwhile")]}, T)
+        put(*arguments)
+
+    monkeypatch.setattr(saving, "put", put_after_a_turn)
+    [rejection] = to_graph(tmp_path, postgres_url, ["hi", "hello"]).rejections
+    assert (rejection.cause, texts_in(postgres_url)) == ("read-back", {"t": ["hi", "meanwhile"]})

@@ -15,12 +15,15 @@ from chatcodec.model.jsontext import HALF_EMOJI
 from chatcodec.stores.address import Address
 from chatcodec.stores.base import CHANGED, Backend, Record, Store, StoreError, Write
 from chatcodec.stores.langgraph.state import current_state
-from chatcodec.stores.langgraph.tables import Tables, Thread
+from chatcodec.stores.langgraph.tables import Batch, Tables, Thread
 from chatcodec.stores.langgraph.values import UnreadableError, to_json
 from chatcodec.stores.layout import Layout, Limits
 from chatcodec.stores.registry import missing_extra
 from chatcodec.stores.sql.engine import BAD_ID, Database
 
+# In one transaction. PostgreSQL reckons with 64 locks for each by default.
+_THREADS_AT_ONCE = 50
+_LOCK = "SELECT pg_advisory_xact_lock(hashtextextended(id, 0)) FROM unnest(CAST(:ids AS text[])) AS id"
 # What a checkpoint of another shape than LangGraph's raises on the way.
 _DAMAGE = (
     msgspec.DecodeError,
@@ -48,7 +51,7 @@ class ThreadLimits(Limits, frozen=True):
         from chatcodec.stores.langgraph.saving import pack
 
         try:
-            pack(value, self.language, "")
+            pack(value, self.language)
         except ValueError as error:
             return str(error)
         return super().value_fault(value)
@@ -80,7 +83,7 @@ class LangGraphBackend(Backend[LangGraphLayout]):
         with self.database.reading() as connection:
             for thread_id in tables.threads(connection, limit=20):
                 with suppress(UnreadableError, *_DAMAGE):
-                    if latest := Thread(tables, connection, thread_id).latest():
+                    if latest := Thread(Batch(tables, connection, [thread_id]), thread_id).latest():
                         return "python" if isinstance(max(latest.versions.values()), str) else "javascript"
                 # Pickles and ciphers are Python's.
                 language = "python"
@@ -130,7 +133,8 @@ class LangGraphStore(Store):
         if not (tables := self._tables):
             return []
         with self.database.reading() as connection:
-            records = [self._read(thread_id, Thread(tables, connection, thread_id)) for thread_id in ids]
+            batch = Batch(tables, connection, ids)
+            records = [self._read(thread_id, Thread(batch, thread_id)) for thread_id in ids]
         return [record for record in records if record]
 
     def _read(self, thread_id: str, thread: Thread) -> Record | None:
@@ -173,7 +177,10 @@ class LangGraphStore(Store):
 
     def write(self, writes: Sequence[Write]) -> dict[str, str]:
         tables = self._tables or self._set_up()
-        return {write.id: fault for write in writes if (fault := self._write(tables, write))}
+        faults: dict[str, str] = {}
+        for start in range(0, len(writes), _THREADS_AT_ONCE):
+            faults |= self._write(tables, writes[start : start + _THREADS_AT_ONCE])
+        return faults
 
     @contextmanager
     def _saver(self, connection: sa.Connection) -> Iterator[Any]:
@@ -197,29 +204,36 @@ class LangGraphStore(Store):
             self.backend.tables = Tables(connection)
             return self.backend.tables
 
-    def _write(self, tables: Tables, write: Write) -> str | None:
-        saving, layout = self._saving(), self.layout
+    def _write(self, tables: Tables, writes: Sequence[Write]) -> dict[str, str]:
+        saving, ids = self._saving(), [write.id for write in writes]
+        faults = {}
         with self.database.writing() as connection, self._saver(connection) as saver:
             if self.postgres:
-                lock = sa.func.pg_advisory_xact_lock(sa.func.hashtextextended(write.id, 0))
-                connection.execute(sa.select(lock))
+                connection.execute(sa.text(_LOCK), {"ids": sorted(ids)})
             # Setting up again would end the transaction, and add a column to an older saver's table.
             saver.is_setup = True
-            thread = Thread(tables, connection, write.id)
-            latest = thread.latest()
-            if (latest and latest.id) != (write.base and write.base.version):
-                return CHANGED
-            messages: list[Any] = []
-            if latest:
-                if thread.is_mid_step(latest):
-                    return "its graph is in the middle of a step; resume the thread first"
-                messages, encodings = current_state(thread, latest, layout.channel)
-                if encodings - {saving.ENCODINGS[layout.language]}:
-                    return "it is in an older encoding; let its graph take a turn first"
-            seed = f"{write.id}/{latest and latest.id}"
-            messages += [
-                saving.pack(item, layout.language, f"{seed}/{n}") for n, item in enumerate(write.items)
-            ]
-            if not saving.put(saver, write.id, latest, layout.channel, messages):
+            # Made before the threads are read, so that none hides a checkpoint that a graph makes after that.
+            checkpoint_ids = [saving.new_checkpoint_id() for _ in writes]
+            batch = Batch(tables, connection, ids)
+            for write, checkpoint_id in zip(writes, checkpoint_ids, strict=True):
+                if fault := self._add(saver, Thread(batch, write.id), write, checkpoint_id):
+                    faults[write.id] = fault
+        return faults
+
+    def _add(self, saver: Any, thread: Thread, write: Write, checkpoint_id: str) -> str | None:
+        saving, layout, latest = self._saving(), self.layout, thread.latest()
+        if (latest and latest.id) != (write.base and write.base.version):
+            return CHANGED
+        messages: list[Any] = []
+        if latest:
+            if thread.is_mid_step(latest):
+                return "its graph is in the middle of a step; resume the thread first"
+            messages, encodings = current_state(thread, latest, layout.channel)
+            if encodings - {saving.ENCODINGS[layout.language]}:
+                return "it is in an older encoding; let its graph take a turn first"
+            if checkpoint_id <= latest.id:
                 return "its last checkpoint is ahead of this machine's clock"
+        seed = f"{write.id}/{latest and latest.id}"
+        messages += [saving.pack(item, layout.language, f"{seed}/{n}") for n, item in enumerate(write.items)]
+        saving.put(saver, write.id, checkpoint_id, latest, layout.channel, messages)
         return None

@@ -2,6 +2,7 @@
 
 import sqlite3
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, Literal
 from uuid import NAMESPACE_OID, uuid5
 
@@ -53,19 +54,22 @@ def open_saver(connection: Any, language: Language) -> Any:
     saver = saver_type(postgres=postgres)(connection, serde=Verbatim(language))
     if postgres and language == "javascript":
         saver.MIGRATIONS = saver.MIGRATIONS[:_SHARED_MIGRATIONS]
+    if not postgres:
+        # Or each `put` would commit.
+        saver.cursor = partial(saver.cursor, transaction=False)
     return saver
 
 
 _serializer = JsonPlusSerializer()
 
 
-def pack(item: bytes, language: Language, default_id: str) -> Any:
+def pack(item: bytes, language: Language, seed: str | None = None) -> Any:
     """One message as that language's saver stores it. A ValueError says why a thread cannot hold it.
 
-    A message needs an id, or a graph could never remove or replace it.
+    A message without an id gets one from `seed`, or a graph could never remove or replace it.
     """
     value = jsontext.loads(item)
-    message_id = str(uuid5(NAMESPACE_OID, default_id))
+    message_id = seed and str(uuid5(NAMESPACE_OID, seed))
     if language == "javascript":
         name, fields = class_and_fields(value)
         removes = name == "RemoveMessage"
@@ -86,14 +90,23 @@ def pack(item: bytes, language: Language, default_id: str) -> Any:
     return value
 
 
-def put(saver: Any, thread_id: str, latest: Checkpoint | None, channel: str, messages: list[Any]) -> bool:
-    """Store the whole list, which a DeltaChannel takes as a snapshot. False if the clock is behind."""
+def new_checkpoint_id() -> str:
+    """Ids sort by the time at which they were made, and a thread's highest is its state."""
+    return str(uuid6())
+
+
+def put(
+    saver: Any,
+    thread_id: str,
+    checkpoint_id: str,
+    latest: Checkpoint | None,
+    channel: str,
+    messages: list[Any],
+) -> None:
+    """Store the whole list, which a DeltaChannel takes as a snapshot."""
     old: dict[str, Any] = latest.fields if latest else {"v": _CHECKPOINT_FORMAT, "versions_seen": {}}
     versions = latest.versions if latest else {}
     step = latest.metadata.get("step", -1) + 1 if latest else 0
-    checkpoint_id = str(uuid6(clock_seq=step))
-    if latest and checkpoint_id <= latest.id:
-        return False
     newest = max(versions.values(), default=None)
     numbered = saver.serde.encoding == ENCODINGS["javascript"]
     version = int(newest or 0) + 1 if numbered else saver.get_next_version(newest, None)
@@ -110,4 +123,3 @@ def put(saver: Any, thread_id: str, latest: Checkpoint | None, channel: str, mes
         metadata[_DELTA_COUNTERS] = latest.metadata[_DELTA_COUNTERS]
     place = {"thread_id": thread_id, "checkpoint_ns": "", "checkpoint_id": latest.id if latest else None}
     saver.put({"configurable": place}, checkpoint, metadata, {channel: version})
-    return True

@@ -26,11 +26,17 @@ def current_state(thread: Thread, latest: Checkpoint, channel: str) -> State:
         raise UnreadableError(
             f"it has no channel {channel!r}, which a layout file can change; it has: {others}"
         )
-    messages = Messages(as_list(seed.value) if seed else [])
-    messages.replay([write.value for write in history])
-    messages.finish_step([write.value for write in pending], delta=is_delta)
+    packed = as_list(seed.value) if seed else []
+    if history or pending:
+        messages = Messages(packed)
+        messages.replay([write.value for write in history])
+        messages.finish_step([write.value for write in pending], delta=is_delta)
+        packed = messages.value()
     sources = [*([seed] if seed else []), *history, *pending]
-    return State(messages.value(), {source.encoding for source in sources} - {"null"})
+    return State(
+        [message for message in packed if message is not None],
+        {source.encoding for source in sources} - {"null"},
+    )
 
 
 def _since_snapshot(thread: Thread, latest: Checkpoint, channel: str) -> tuple[Value | None, list[Value]]:

@@ -1,5 +1,9 @@
-"""The queries for one thread, over the tables of LangGraph's SQLite and PostgreSQL savers."""
+"""The queries for threads, over the tables of LangGraph's SQLite and PostgreSQL savers."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -10,6 +14,10 @@ from chatcodec.stores.langgraph.values import Stored, UnreadableError
 _COLUMNS = {"thread_id", "checkpoint_ns", "type", "checkpoint", "metadata"}
 # Any other namespace is a subgraph's.
 _ROOT = "thread_id = :thread AND checkpoint_ns = ''"
+_FOR_EACH = (
+    "SELECT wanted.thread, found.* FROM unnest(CAST(:threads AS text[]), CAST(:ids AS text[])) "
+    "AS wanted (thread, id), LATERAL ({}) AS found"
+)
 
 
 class Checkpoint(NamedTuple):
@@ -51,6 +59,7 @@ class Tables:
         self.complete = len(columns) == len(needed) and not self.foreign
         # ShallowPostgresSaver keeps one checkpoint a thread, and one value a channel.
         self.shallow = self.complete and "checkpoint_id" not in columns["checkpoints"]
+        self.newest = "" if self.shallow else "ORDER BY checkpoint_id DESC LIMIT 1"
         self.has_task_path = "task_path" in columns.get(self.writes, ())
 
     def threads(self, connection: sa.Connection, limit: int | None = None) -> list[str]:
@@ -61,14 +70,49 @@ class Tables:
         return list(connection.scalars(query))
 
 
-class Thread:
-    def __init__(self, tables: Tables, connection: sa.Connection, thread_id: str) -> None:
-        self._tables = tables
+class Batch:
+    """Threads that one transaction reads. A server answers a query for all of them in one round trip."""
+
+    def __init__(self, tables: Tables, connection: sa.Connection, ids: Sequence[str]) -> None:
+        self.tables = tables
         self._connection = connection
+        self._threads = list(dict.fromkeys(filterfalse(jsontext.HALF_EMOJI.search, ids)))
+        self._answers: dict[tuple[str, str | None], dict[str, list[Any]]] = {}
+
+    def rows(self, query: str, thread: str, id: str | None = None, name: str | None = None) -> Sequence[Any]:
+        """`id` is a checkpoint's and `name` a channel's. Earlier checkpoints are asked for one by one."""
+        values = {"thread": thread, "id": id, "name": name}
+        if not self.tables.postgres:
+            return self._connection.exec_driver_sql(query, values).all()
+        if id is not None and id != self._latest_ids[thread]:
+            return self._connection.execute(sa.text(query), values).all()
+        if (query, name) not in self._answers:
+            each = query.replace(":thread", "wanted.thread").replace(":id", "wanted.id")
+            ids = [] if id is None else list(self._latest_ids.values())
+            rows = self._connection.execute(
+                sa.text(_FOR_EACH.format(each)), {"threads": self._threads, "ids": ids, "name": name}
+            )
+            answers = self._answers[query, name] = defaultdict(list)
+            for owner, *row in rows:
+                answers[owner].append(row)
+        return self._answers[query, name][thread]
+
+    @cached_property
+    def _latest_ids(self) -> dict[str, str | None]:
+        query = f"SELECT checkpoint ->> 'id' FROM checkpoints WHERE {_ROOT} {self.tables.newest}"
+        return {
+            thread: rows[0][0] if (rows := self.rows(query, thread)) else None for thread in self._threads
+        }
+
+
+class Thread:
+    def __init__(self, batch: Batch, thread_id: str) -> None:
+        self._batch = batch
+        self._tables = batch.tables
         self._id = thread_id
 
-    def _rows(self, query: str, **values: Any) -> list[Any]:
-        return list(self._connection.execute(sa.text(query), {"thread": self._id, **values}))
+    def _rows(self, query: str, id: str | None = None, name: str | None = None) -> Sequence[Any]:
+        return self._batch.rows(query, self._id, id, name)
 
     def has_subgraphs(self) -> bool:
         return bool(
@@ -76,19 +120,19 @@ class Thread:
         )
 
     def latest(self) -> Checkpoint | None:
-        return self._checkpoint("" if self._tables.shallow else "ORDER BY checkpoint_id DESC LIMIT 1")
+        return self._checkpoint(self._tables.newest)
 
     def parent(self, child: Checkpoint) -> Checkpoint | None:
-        return self._checkpoint("AND checkpoint_id = :id", id=child.parent)
+        return self._checkpoint("AND checkpoint_id = :id", child.parent) if child.parent else None
 
-    def _checkpoint(self, clause: str, **values: Any) -> Checkpoint | None:
+    def _checkpoint(self, clause: str, id: str | None = None) -> Checkpoint | None:
         parent = "NULL" if self._tables.shallow else "parent_checkpoint_id"
         fields = (
             "'json', checkpoint::text, metadata::text"
             if self._tables.postgres
             else "type, checkpoint, metadata"
         )
-        rows = self._rows(f"SELECT {parent}, {fields} FROM checkpoints WHERE {_ROOT} {clause}", **values)
+        rows = self._rows(f"SELECT {parent}, {fields} FROM checkpoints WHERE {_ROOT} {clause}", id)
         if not rows:
             return None
         parent_id, encoding, data, metadata = rows[0]
@@ -107,8 +151,8 @@ class Thread:
             )
             query = f"SELECT type, blob FROM checkpoint_blobs WHERE {_ROOT} AND channel = :name "
             rows = self._rows(query + ("" if self._tables.shallow else version), name=name, id=checkpoint.id)
-            if rows and rows[0].type != "empty":
-                return Value(rows[0].type, Stored(*rows[0]).load())
+            if rows and rows[0][0] != "empty":
+                return Value(rows[0][0], Stored(*rows[0]).load())
             if inline.get(name) is True:
                 raise UnreadableError("the snapshot of its messages is missing from checkpoint_blobs")
         return Value(checkpoint.encoding, inline[name]) if name in inline else None

@@ -18,6 +18,8 @@ _DELTA_SNAPSHOT = 7
 _TRANSCRIPT = 8
 
 _UNDEFINED = {"lc": 2, "type": "undefined"}
+_TEXT = {str}
+_SCALARS = {str, int, float, bool, Decimal, type(None)}
 _OVERWRITE = "__overwrite__"
 
 
@@ -93,14 +95,21 @@ def to_json(messages: list[Any]) -> tuple[bytes, set[str]]:
     def plain(value: Any) -> Any:
         kind = type(value)
         if kind is dict:
-            if not all(type(key) is str for key in value):
+            if not value:
+                return value
+            if not _TEXT.issuperset(map(type, value)):
                 foreign.add("key")
-            return {str(key): plain(item) for key, item in value.items() if item != _UNDEFINED}
+                value = {str(key): item for key, item in value.items()}
+            return {
+                key: item if type(item) in _SCALARS else plain(item)
+                for key, item in value.items()
+                if item != _UNDEFINED
+            }
         if kind is list:
             return [None if item == _UNDEFINED else plain(item) for item in value]
         if kind is Ext:
             return plain(unpack(value))
-        if value is None or kind in (str, int, float, bool, Decimal):
+        if kind in _SCALARS:
             return value
         foreign.add(kind.__name__)
         return msgspec.to_builtins(value)
