@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from statistics import median
 
+import msgspec
+
 import chatcodec
 from benchmarks import inputs
 from benchmarks.inputs import Chat
-from benchmarks.library import to_json
+from benchmarks.library import Job, to_json
 from benchmarks.report import Run, table, times
 from benchmarks.timing import in_turns, on_each, ratio
 from chatcodec.dialects import registry
@@ -44,24 +46,33 @@ _SHAPES: dict[str, tuple[Callable[[int, int], Chat], int]] = {
 }
 
 
-def _growths(run: Run, make: Callable[[int, int], Chat], size: int) -> Iterator[tuple[float, str]]:
+def _growth(run: Run, job: Job, large: bytes, small: list[bytes]) -> float:
+    return 10 * ratio(*in_turns(on_each(job, [large]), on_each(job, small), rounds=run.rounds(3)))
+
+
+def _parse_and_dump(text: bytes) -> bytes:
+    return msgspec.json.encode(msgspec.json.decode(text))
+
+
+def _row(run: Run, make: Callable[[int, int], Chat], size: int) -> list[str]:
     # Ten different small inputs, since a repeated one would stay in the processor's cache.
     chats = [make(run.seed, size), *(make(run.seed + number, size // 10) for number in range(10))]
+    ours, limits = [], []
     for source in registry.names():
         large, *small = (chatcodec.convert(chat, source, allow="all").data for chat in chats)
+        limits.append(_growth(run, _parse_and_dump, large, small))
         for target in registry.names() if source == "openai" else ["openai"]:
             job = to_json(partial(chatcodec.convert, to=target, allow="all"))
-            seconds = in_turns(on_each(job, [large]), on_each(job, small), rounds=run.rounds(3))
-            yield 10 * ratio(*seconds), f"{source} → {target}"
+            ours.append((_growth(run, job, large, small), f"{source} → {target}"))
+    worst, where = max(ours)
+    return [times(median(each for each, _ in ours)), times(worst), where, times(median(limits))]
 
 
 def growth(run: Run) -> Iterator[str]:
     """Time for ten times the input, over every dialect to and from OpenAI. Linear is ten times."""
-    rows = []
-    for shape, (make, full) in _SHAPES.items():
-        size = run.size(full)
-        found = list(_growths(run, make, size))
-        worst, where = max(found)
-        sizes = f"{size // 10:,} → {size:,} {shape}"
-        rows.append([sizes, times(median(each for each, _ in found)), times(worst), where])
-    yield table(["input", "median", "worst", "where"], rows)
+    sizes = {shape: (make, run.size(full)) for shape, (make, full) in _SHAPES.items()}
+    rows = (
+        [f"{size // 10:,} → {size:,} {shape}", *_row(run, make, size)]
+        for shape, (make, size) in sizes.items()
+    )
+    yield table(["input", "median", "worst", "where", "msgspec's parse and dump alone"], rows)

@@ -84,6 +84,40 @@ def agent_traces(seed: int, count: int) -> list[Chat]:
     ]
 
 
+def _source_code(rng: random.Random, lines: int) -> str:
+    line = '{}{}["{}"] = {}(null)\n'.format
+    return "".join(line("    " * rng.randint(0, 3), *rng.choices(WORDS, k=3)) for _ in range(lines))
+
+
+def coding_sessions(seed: int, count: int) -> list[Chat]:
+    """An agent that edits files: nested arguments with nulls and decimals, and text full of escapes."""
+    rng = random.Random(seed)
+
+    def edit() -> Chat:
+        asking, result, *_ = tool_exchange(rng)
+        changes = [
+            {"line": rng.randint(1, 900), "old": None, "new": _source_code(rng, rng.randint(1, 15))}
+            for _ in range(rng.randint(1, 3))
+        ]
+        call = asking["tool_calls"][0]
+        call["function"]["arguments"] = json.dumps(
+            {"changes": changes, "confidence": rng.randint(1, 99) / 100}
+        )
+        return [
+            asking | {"tool_calls": [call]},
+            result | {"content": _source_code(rng, rng.randint(3, 60))},
+        ]
+
+    return [
+        [
+            {"role": "user", "content": sentence(rng, 20, 80)},
+            *(message for _ in range(rng.randint(3, 20)) for message in edit()),
+            {"role": "assistant", "content": sentence(rng, 15, 130)},
+        ]
+        for _ in range(count)
+    ]
+
+
 def inline_image(rng: random.Random, size: int) -> dict[str, Any]:
     data = base64.b64encode(rng.randbytes(size)).decode()
     return {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{data}"}}

@@ -56,7 +56,7 @@ def history(text):
     ]
 
 
-@pytest.mark.parametrize("text", ["Rain?", " Rain? ", "", "\n", "\u2003", "\ud83d"])
+@pytest.mark.parametrize("text", ["Rain?", " Rain? ", "\n\tRain?\n", " \0", "", "\n", "\u2003", "\ud83d"])
 @pytest.mark.parametrize("target", TARGETS)
 def test_quick_and_general_agree(target, text, monkeypatch):
     quick = chatcodec.encode(history(text), target, "all")

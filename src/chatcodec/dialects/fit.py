@@ -152,7 +152,7 @@ class Fitter(MessageFitter):
                     more = self._fit_reply(message)
             if kept_extras or more:
                 pass
-            elif text >= "!":
+            elif text >= "!" or (text and text.lstrip() >= "!"):
                 written[position] = write and write(message, text)
             elif type(message) is AssistantMessage:
                 if quick.calls and not (text or self._lacks_ids):

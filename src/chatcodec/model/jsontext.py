@@ -131,10 +131,11 @@ def text_of(value: Any) -> str:
     """Compact JSON text of a value that came from outside, so may be too deep or no JSON."""
     try:
         text = _encode(value).decode()
+        # A NaN that was written as null reads back unequal.
+        is_exact = "null" not in text or _decode(text) == value
     except (TypeError, ValueError, RecursionError):
-        text = "null"
-    if "null" in text:
-        # It may stand for a NaN.
+        is_exact = False
+    if not is_exact:
         text = dumps_finite(copy(value, keep_non_finite)).decode()
     if len(text) > 2 * MAX_DEPTH and not _is_shallow(text):
         copy(value)

@@ -4,7 +4,7 @@ import base64
 from typing import Any
 
 from chatcodec.dialects.cache import CacheControl, write_cache
-from chatcodec.dialects.media import AnyMedia, as_url, issuer_of, split_url
+from chatcodec.dialects.media import AnyMedia, as_url, has_url, issuer_of, split_url
 from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.wire import Inner, Leftovers, Wire, attempt, tag_of, without_nulls
 from chatcodec.dialects.writer import Writer
@@ -147,7 +147,7 @@ def write_media(writer: Writer, part: Media, layout: str) -> dict[str, Any]:
     """`layout` is "v0", "py" or "js"."""
     forms = writer.forms(part)
     url, data, mime_type = part.url, part.data, part.mime_type
-    if "data-url" in forms and as_url(part):
+    if "data-url" in forms and has_url(part):
         url, data, mime_type = as_url(part), None, None
     if layout == "v0" and sum(source is not None for source in (url, data, part.file_id)) > 1:
         layout = "js" if writer.target.dialect.name == "langchain-js" else "py"

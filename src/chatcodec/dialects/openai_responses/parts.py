@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from chatcodec.dialects.citations import read_citations, write_citation
-from chatcodec.dialects.media import AnyMedia, as_url, is_public_url, one_source, split_url
+from chatcodec.dialects.media import AnyMedia, as_url, has_url, is_public_url, one_source, split_url
 from chatcodec.dialects.openai.parts import DETAILS, Breakpoint, mark_cache, with_file_name
 from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.wire import Unknown, Wire, without_nulls
@@ -101,7 +101,7 @@ def narrow_media(part: Media, own: bool) -> AnyMedia | None:
     if not own:
         # Audio comes inline or as an upload.
         reachable = part.url is None or (not isinstance(part, Audio) and is_public_url(part.url))
-        if not one_source(part, "openai") or not reachable or (part.data is not None and not as_url(part)):
+        if not one_source(part, "openai") or not reachable or (part.data is not None and not has_url(part)):
             return None
         if isinstance(part, Image) and part.detail not in DETAILS:
             part = replace(part, detail=None)
