@@ -73,9 +73,12 @@ def load(raw: Any, kind: type[W], forms: tuple[str, ...] = ()) -> W:
     """Type a parsed object, keeping its unknown keys and the `forms` that the caller saw in `rest`."""
     leftovers: Leftovers = []
     try:
-        wire = msgspec.convert(_loosen(raw, kind, (), leftovers) if isinstance(raw, dict) else raw, kind)
-    except (msgspec.ValidationError, UnicodeError) as error:
-        raise invalid(error) from None
+        wire = msgspec.convert(raw, kind)
+    except (msgspec.ValidationError, UnicodeError):
+        try:
+            wire = msgspec.convert(_loosen(raw, kind, (), leftovers) if isinstance(raw, dict) else raw, kind)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            raise invalid(error) from None
     if leftovers or forms:
         wire.rest = Rest(leftovers, forms)
     return wire
@@ -83,18 +86,10 @@ def load(raw: Any, kind: type[W], forms: tuple[str, ...] = ()) -> W:
 
 def attempt(raw: Any, kind: type[W] | None, forms: tuple[str, ...] = ()) -> W | None:
     """Like `load`, for a place that may hold anything: None if the object is no `kind`."""
-    if kind is None:
-        return None
     try:
-        wire = msgspec.convert(raw, kind)
-    except (msgspec.ValidationError, UnicodeError):
-        try:
-            return load(raw, kind, forms)
-        except DecodeError:
-            return None
-    if forms:
-        wire.rest = Rest([], forms)
-    return wire
+        return None if kind is None else load(raw, kind, forms)
+    except DecodeError:
+        return None
 
 
 def invalid(error: msgspec.ValidationError | UnicodeError) -> DecodeError:

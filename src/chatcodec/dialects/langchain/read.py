@@ -89,12 +89,12 @@ class LangChainReader(Reader):
         return language.dialect_of([each for each in wires if type(each) is not Unknown])
 
     def read_message(self, stored: Any) -> Message:
-        # An ordinary message is content or calls in the stored shape, and has no use for most of `_read_any`.
+        # An ordinary message is content or calls, and has no use for most of `_read_any`.
         rest = stored.rest
         if rest is not None:
             if type(stored) is Unknown:
                 return OpaqueMessage(dialect=self.family, value=jsontext.copy(stored.value))
-            if rest.forms:
+            if rest.forms and (self.spells or "chunk" in rest.forms or "developer" in rest.forms):
                 return self._read_any(stored)
         data = stored.data
         content, message_id = data.content, data.id
@@ -114,7 +114,7 @@ class LangChainReader(Reader):
             parts = tuple(map(read_block, repeat(self), content, repeat(None), repeat(False)))
         else:
             return self._read_any(stored)
-        extras = () if rest is None else self.extras(rest.keys)
+        extras = self.extras(rest.keys) if rest is not None and rest.keys else ()
         if type(stored) is Ai:
             if data.usage_metadata or data.invalid_tool_calls or data.tool_call_chunks is not None:
                 return self._read_any(stored)

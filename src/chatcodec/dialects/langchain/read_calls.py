@@ -243,4 +243,7 @@ def _agree(call: ToolCall, copy: ToolCall) -> bool:
 def _same_arguments(call: ToolCall, copy: ToolCall) -> bool:
     if call.arguments == copy.arguments:
         return True
-    return (arguments := call.args) is not None and jsontext.same(arguments, copy.args)
+    if (arguments := copy.args) is None:
+        return False
+    # Mostly they differ in white space alone.
+    return jsontext.text_of(arguments) == call.arguments or jsontext.same(call.args, arguments)

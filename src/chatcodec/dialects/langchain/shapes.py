@@ -69,7 +69,8 @@ def to_stored(raw: Any) -> tuple[dict[str, Any], tuple[str, ...], str] | None:
         if isinstance(data, dict) and "type" not in data and (plain := _unescape_fields(data)) is not data:
             data, forms = plain, (*forms, "escaped")
         return {**raw, "type": kind, "data": data}, forms, ".data"
-    data = {key: value for key, value in raw.items() if key != "type"}
+    data = dict(raw)
+    del data["type"]
     if "text" in data and "content" not in data and "content_blocks" not in data:
         data["content"] = data.pop("text")
         return {"type": kind, "data": data}, (*forms, "text"), ""
@@ -91,13 +92,11 @@ def _from_role(raw: dict[str, Any], shape: str) -> tuple[dict[str, Any], tuple[s
 
 def _move_raw_calls(data: dict[str, Any]) -> dict[str, Any]:
     """LangChain's coercion takes calls in OpenAI's form too."""
-    match data:
-        case {"tool_calls": [{"function": _}, *_]} | {"function_call": dict()} if not data.get(
-            "additional_kwargs"
-        ):
-            data["additional_kwargs"] = {
-                key: data.pop(key) for key in ("tool_calls", "function_call") if key in data
-            }
+    if (data.get("tool_calls") or "function_call" in data) and not data.get("additional_kwargs"):
+        match data:
+            case {"tool_calls": [{"function": _}, *_]} | {"function_call": dict()}:
+                keys = [key for key in ("tool_calls", "function_call") if key in data]
+                data["additional_kwargs"] = {key: data.pop(key) for key in keys}
     return data
 
 
