@@ -63,7 +63,8 @@ def convert(
     )
 
     def chatcodec_convert(batch: pa.Array) -> pa.Array:
-        outcomes = [_outcome(cell, converter) for cell in batch.to_pylist()]
+        # One by one, a cell is still in the processor's cache when it is parsed, and its memory is reused.
+        outcomes = [_outcome(cell.as_py(), converter) for cell in batch]
         return pa.array(outcomes, to_arrow_type(_OUTCOME))
 
     # PySpark's stubs ask for a `functionType`, against which PySpark itself warns.
