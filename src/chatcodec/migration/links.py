@@ -22,7 +22,7 @@ def linked(source: Sequence[Message], cut: int, target: Sequence[Message]) -> li
     shift = len(target) - cut
     shared, older = _counterparts(source[:cut], target)
     pairs = pair(source)
-    waiting = [place for place in survey(target).unanswered if place in older]
+    waiting = _Waiting(target, older)
     meant: dict[int, CallPlace | None] = {}
     is_leading = all(type(message) in (ToolResult, SystemMessage) for message in source[:cut])
     for at in range(cut, len(source)):
@@ -32,9 +32,7 @@ def linked(source: Sequence[Message], cut: int, target: Sequence[Message]) -> li
             continue
         if ours := pairs.get(at):
             place = shared.get(ours) if ours[0] < cut else (ours[0] + shift, ours[1])
-        elif place := _cut_off_call(result, target, waiting):
-            waiting.remove(place)
-        elif is_leading and older:
+        elif not (place := waiting.take(result)) and is_leading and older:
             raise Conflict(_UNTOLD)
         meant[at + shift] = place
         if place and (call := call_at(joined, place)).id != result.call_id:
@@ -59,17 +57,23 @@ def _counterparts(
     return shared, {place for places in by_tool.values() for place in places}
 
 
-def _cut_off_call(
-    result: ToolResult, target: Sequence[Message], waiting: list[CallPlace]
-) -> CallPlace | None:
-    """The call that a result answers, where the source's window has lost it."""
-    fitting = [
-        place
-        for place in waiting
-        if (call := call_at(target, place))
-        if (call.id == result.call_id if result.call_id else result.name in (None, call.name))
-    ]
-    return min(fitting, key=lambda place: (-place[0], place[1]), default=None)
+class _Waiting:
+    """The target's unanswered calls that the source's window has lost."""
+
+    def __init__(self, target: Sequence[Message], older: set[CallPlace]) -> None:
+        self._open = {place: call for place, call in survey(target).unanswered.items() if place in older}
+        # By id, by tool, and all. `pop` gives the latest message's calls first, in their order.
+        self._lists: dict[tuple[str | None, str | None], list[CallPlace]] = defaultdict(list)
+        for place, call in sorted(self._open.items(), key=lambda item: (item[0][0], -item[0][1])):
+            for key in {(call.id, None), (None, call.name), (None, None)}:
+                self._lists[key].append(place)
+
+    def take(self, result: ToolResult) -> CallPlace | None:
+        places = self._lists[(result.call_id, None) if result.call_id else (None, result.name)]
+        while places:
+            if self._open.pop(place := places.pop(), None):
+                return place
+        return None
 
 
 def _with_fresh_ids(source: Sequence[Message], cut: int, target: Sequence[Message]) -> list[Message]:
