@@ -64,14 +64,23 @@ def as_builtins(value: Any) -> Any:
 
 
 def without_subclasses(value: Any) -> Any:
-    """The value, or a copy if it holds a subclass of a scalar. What is no JSON is left for a reader."""
+    """A copy in which `type(x) is str` can be trusted. What is no JSON is left for a reader to refuse."""
+    with suppress(TypeError, RecursionError):
+        # No encoder's walk would do, as they all pass an enum. A set or a dataclass comes out unequal.
+        if (copied := msgspec.to_builtins(value, builtin_types=_NO_JSON, enc_hook=_base_value)) == value:
+            return copied
     try:
-        # The quickest walk there is. That it refuses half an emoji and huge integers costs only a copy.
-        msgspec.msgpack.encode(value)
-    except (TypeError, ValueError, OverflowError, RecursionError):
-        with suppress(TypeError, RecursionError):
-            return msgspec.to_builtins(value, builtin_types=_NO_JSON, enc_hook=_base_value)
-    return value
+        return _with_base_values(value)
+    except RecursionError:
+        return value
+
+
+def _with_base_values(value: Any) -> Any:
+    if isinstance(value, dict):
+        return dict(zip(map(_with_base_values, value), map(_with_base_values, value.values()), strict=True))
+    if isinstance(value, _ARRAYS):
+        return list(map(_with_base_values, value))
+    return _base_value(value) if isinstance(value, (str, int, float)) and type(value) is not bool else value
 
 
 def too_deep(path: str = "$") -> DecodeError:
