@@ -12,6 +12,8 @@ from benchmarks.timing import Finished, python, ratio
 
 # These make about 1 GB.
 _CONVERSATIONS = 75_000
+# Frozen objects spare the collections at exit, as they do in the command.
+_IMPORTS = "import gc, msgspec, click, xopen; gc.freeze()"
 
 
 def ours(source: Path, target: Path, *options: str) -> Finished:
@@ -37,11 +39,17 @@ def command(run: Run) -> Iterator[str]:
 def _small(run: Run, source: Path, target: Path) -> str:
     write_lines(source, run.seed, 3)
     # The first round compiles the bytecode.
-    rounds = [(ours(source, target), script(source, target)) for _ in range(1 + run.rounds(9))][1:]
-    our_time, their_time = map(_seconds, zip(*rounds, strict=True))
-    cells = [f"{median(seconds) * 1000:.0f} ms" for seconds in (our_time, their_time)]
-    row = [f"{source.stat().st_size / 1000:.0f} kB", *cells, f"{ratio(our_time, their_time):.2f}"]
-    return table(["small file", "chatcodec", "the script", "share of the script's time"], [row])
+    rounds = [
+        (script(source, target), python("-c", _IMPORTS), ours(source, target))
+        for _ in range(1 + run.rounds(9))
+    ][1:]
+    seconds = list(map(_seconds, zip(*rounds, strict=True)))
+    names = ["the script", "the limit: importing msgspec, click and xopen", "chatcodec"]
+    rows = [
+        [name, f"{median(taken) * 1000:.0f} ms", f"{ratio(taken, seconds[0]):.2f}"]
+        for name, taken in zip(names, seconds, strict=True)
+    ]
+    return table([f"{source.stat().st_size / 1000:.0f} kB", "time", "share of the script's time"], rows)
 
 
 def _large(run: Run, source: Path, target: Path) -> Iterator[str]:

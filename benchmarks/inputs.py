@@ -152,6 +152,23 @@ def non_latin_chats(seed: int, count: int) -> list[Chat]:
     return [agent_chat(rng, rng.randint(2, 12), _NON_LATIN.split()) for _ in range(count)]
 
 
+def group_chats(seed: int, count: int) -> list[Chat]:
+    """Several people and two agents, each with a name."""
+    rng = random.Random(seed)
+    speakers = [
+        *(("user", f"guest_{number}") for number in range(4)),
+        ("assistant", "desk"),
+        ("assistant", "crew"),
+    ]
+    return [
+        [
+            {"role": role, "name": name, "content": sentence(rng, 3, 60)}
+            for role, name in rng.choices(speakers, k=rng.randint(10, 60))
+        ]
+        for _ in range(count)
+    ]
+
+
 def single_messages(seed: int, count: int) -> list[Chat]:
     rng = random.Random(seed)
     return [[{"role": "user", "content": sentence(rng, 5, 50)}] for _ in range(count)]

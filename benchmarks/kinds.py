@@ -100,6 +100,7 @@ KINDS: dict[str, Callable[[Run], Kind]] = {
     "short chats": lambda run: _both(inputs.short_chats(run.seed, run.size(1000))),
     "long agent traces": lambda run: _both(inputs.agent_traces(run.seed, run.size(10))),
     "coding sessions": lambda run: _both(inputs.coding_sessions(run.seed, run.size(100))),
+    "group chats": lambda run: _both(inputs.group_chats(run.seed, run.size(150))),
     "real replies, with usage": _replies,
     "megabyte images": lambda run: _both(inputs.image_chats(run.seed, run.size(20))),
     "non-Latin text, UTF-8": lambda run: _both(
