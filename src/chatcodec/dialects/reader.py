@@ -33,6 +33,9 @@ class Reader:
     other_list_keys: ClassVar[tuple[str, ...]] = ()
     # Input that holds one of these needs `load`, although the Structs would take it.
     loose_markers: ClassVar[tuple[bytes, ...]] = ()
+    # Keys of a message that no Struct of `wire_type` has: those that `load` reads, and those `claim` does.
+    loose_keys: ClassVar[frozenset[str]] = frozenset()
+    telling_keys: ClassVar[frozenset[str]] = frozenset()
     # Keys that hold something a model reads, where a message has them and the mapping does not use them.
     content_keys: ClassVar[frozenset[str]] = frozenset()
 

@@ -25,6 +25,9 @@ _FIRST_KEY = re.compile(rb'(?:\{(?:"id": ?"[^"]*", ?)?"messages": ?)?\[\{"(\w+)"
 _REFUSED_MESSAGE = re.compile(r"at `\$\[0\]\[(\d{1,9})\]").search
 _UNKNOWN_MESSAGE_KEY = re.compile(r"Object contains unknown field `(.*)` - at `\$[.\w]*\[\d+\](\.data)?`")
 
+# What msgspec raises on parsed input that is not of a type, is no JSON or is too deep.
+_REFUSALS = (ValueError, TypeError, RecursionError)
+
 
 def decode(data: bytes | str, named: Dialect | None) -> tuple[Dialect, Envelope] | None:
     """Parse text straight into Structs, if it has no unknown key."""
@@ -122,8 +125,8 @@ def convert(
         try:
             if reader.wire_type is not None:
                 wires = msgspec.convert([stripped], _holder(candidate)).messages
-                return None if _is_marked(wires, reader, text, items) else (candidate, wires)
-        except (ValueError, TypeError, RecursionError) as error:
+                return None if _needs_load(wires, reader, text, items) else (candidate, wires)
+        except _REFUSALS as error:
             if (found := _REFUSED_MESSAGE(str(error))) and int(found[1]) > most:
                 nearest, most = candidate, int(found[1])
     if nearest is None or in_place:
@@ -140,20 +143,29 @@ def _convert_most(
     for message in stripped:
         try:
             wires += msgspec.convert([[message]], holder).messages
-        except (ValueError, TypeError, RecursionError):
+        except _REFUSALS:
             odd.append(len(wires))
             wires.append(None)
-    if _is_marked(list(filter(None, wires)), dialect.reader, text, items):
-        return None
     reader = dialect.reader(dialect)
     try:
+        if _needs_load(list(filter(None, wires)), dialect.reader, text, items):
+            return None
         if claimants(Envelope(None, [items[index] for index in odd], "", ()), candidates) != [dialect]:
             return None
         for index in odd:
             wires[index] = reader.load(items[index])
-    except DecodeError:
+    except (DecodeError, *_REFUSALS):
         return None
     return dialect, wires
+
+
+def _needs_load(wires: list[Any], reader: type[Reader], text: Any, items: list[Any]) -> bool:
+    """Whether `load` would read more in the parsed messages than the Structs did."""
+    if reader.loose_keys:
+        stripped = {path[0] for each in wires if each.rest for path, _ in each.rest.keys}
+        if not reader.loose_keys.isdisjoint(stripped):
+            return True
+    return _is_marked(wires, reader, text, items)
 
 
 def _is_marked(wires: list[Any], reader: type[Reader], text: Any, items: Any = None) -> bool:
@@ -187,5 +199,6 @@ def _holder(dialect: Dialect) -> Any:
 
 @cache
 def _vocabulary(dialect: Dialect) -> frozenset[str]:
-    """The keys that this dialect, which may be an outside one, or any built-in one has a field for."""
-    return frozenset().union(*(wire.keys_of(each.reader.wire_type) for each in (dialect, *families())))
+    """The keys that this dialect, which may be an outside one, or any built-in one reads or is told by."""
+    readers = [each.reader for each in (dialect, *families())]
+    return frozenset().union(*(wire.keys_of(each.wire_type) | each.telling_keys for each in readers))

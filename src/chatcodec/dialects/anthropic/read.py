@@ -52,6 +52,8 @@ class CustomTool(Wire):
 class AnthropicReader(TurnReader):
     wire_type = wire.User | wire.Assistant
     request_keys = ("model", "max_tokens", "system", "tools", "thinking", "temperature")
+    loose_keys = frozenset({"model", "usage"})
+    telling_keys = frozenset({"stop_reason"})
     content_keys = frozenset({"context", "tool_calls", "function_call", "reasoning_content", "status"})
     linking_keys = frozenset({"mcp_servers"})
     joining = (ToolResult, UserMessage)
