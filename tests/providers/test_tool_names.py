@@ -73,3 +73,35 @@ def test_its_own_dialect_keeps_any_name(dialect):
     document = chatcodec.encode(history, dialect, "all").value
     back = chatcodec.convert(document, dialect.partition("@")[0])
     assert (back.value, back.losses) == (document, ())
+
+
+def requests_choosing(name):
+    asked = [{"role": "user", "content": "Tide?"}]
+    function, flat = {"type": "function", "function": {"name": name}}, {"type": "function", "name": name}
+    chat = {"messages": asked, "tools": [function]}
+    responses = {"input": asked, "tools": [flat]}
+    contents = {"contents": [{"role": "user", "parts": [{"text": "Tide?"}]}]}
+    declared = {"tools": [{"functionDeclarations": [{"name": name}]}]}
+    allowed = {"type": "allowed_tools", "allowed_tools": {"mode": "auto", "tools": [function]}}
+    calling = {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": [name]}}
+    snake = {"function_calling_config": {"mode": "ANY", "allowed_function_names": [name]}}
+    schema = {"name": name, "input_schema": {"type": "object"}}
+    return [
+        ("openai", {**chat, "tool_choice": function}),
+        ("openai", {**chat, "tool_choice": allowed}),
+        ("openai", {"messages": asked, "functions": [{"name": name}], "function_call": {"name": name}}),
+        ("openai-responses", {**responses, "tool_choice": flat}),
+        ("openai-responses", {**responses, "tool_choice": {"type": "allowed_tools", "tools": [flat]}}),
+        ("openai-responses", {**responses, "tool_choice": {"type": "mcp", "name": "sea tide"}}),
+        ("anthropic", {"messages": asked, "tools": [schema], "tool_choice": {"type": "tool", "name": name}}),
+        ("gemini", {**contents, **declared, "toolConfig": calling}),
+        ("gemini", {**contents, "config": {**declared, "tool_config": snake}}),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), list(zip(requests_choosing("sea tide"), requests_choosing("sea_tide"), strict=True))
+)
+def test_a_repair_renames_the_tool_in_the_requests_choice_too(before, after):
+    dialect, request = before
+    assert chatcodec.convert(request, dialect, dialect, edits=Edits(repair=True)).value == after[1]

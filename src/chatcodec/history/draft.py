@@ -21,6 +21,7 @@ class Draft:
         self._source = with_messages(history, messages_of(history))
         self.messages = list(self._source.messages)
         self.tools = self._source.tools
+        self.extras = self._source.extras
         self.origins = list(range(len(self.messages)))
         # The code of each content loss, and its message's index in the source.
         self.losses: list[tuple[str, int]] = []
@@ -94,7 +95,8 @@ class Draft:
         if self._changes and (index := self._first_exposed_signature()) is not None:
             detail = "an Anthropic signature covers all before it, so those from here on may be rejected"
             self.note(AT_RISK, index, detail)
-        return replace(self._source, messages=tuple(self.messages), tools=self.tools), self._changes
+        edited = replace(self._source, messages=tuple(self.messages), tools=self.tools, extras=self.extras)
+        return edited, self._changes
 
     def _first_exposed_signature(self) -> int | None:
         edited = self.tools != self._source.tools

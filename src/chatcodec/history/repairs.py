@@ -17,6 +17,7 @@ from chatcodec.history.rules import Rules, Shape
 from chatcodec.history.selecting import latest
 from chatcodec.history.sequences import History
 from chatcodec.history.signed_ids import hides_signature, signature_in, with_new_id
+from chatcodec.history.tool_choice import with_new_names
 from chatcodec.model import (
     AssistantMessage,
     ChatcodecError,
@@ -90,7 +91,7 @@ class _Mender:
             self._rename_definitions(self.rules.tool_name)
 
     def mend_declared_names(self) -> None:
-        """A tool's calls and results follow its definition."""
+        """A tool's calls, its results and the request's choice of tool follow its definition."""
         shape = self.rules.declared_name
         assert shape is not None
         for tool in self.draft.tools:
@@ -102,12 +103,12 @@ class _Mender:
                 self.draft.note("tool-name", place[0], self._rename_call(place, name))
 
     def _rename_definitions(self, shape: Shape) -> None:
+        names = {old: new for (each, old), new in self._new_names.items() if each == shape}
         self.draft.tools = tuple(
-            replace(tool, name=self._new_names.get((shape, tool.name), tool.name))
-            if isinstance(tool, Tool)
-            else tool
+            replace(tool, name=names.get(tool.name, tool.name)) if isinstance(tool, Tool) else tool
             for tool in self.draft.tools
         )
+        self.draft.extras = with_new_names(self.draft.extras, names)
 
     @cached_property
     def _survey(self) -> Survey:
