@@ -350,3 +350,9 @@ def test_a_message_of_another_dialect_after_ordinary_ones_is_named():
     messages = [{"role": "tool", "tool_call_id": "c1", "content": "9"}, {"type": "AI", "text": "Nine."}]
     with pytest.raises(chatcodec.DecodeError, match="some messages are openai and others langchain4j"):
         chatcodec.decode(messages)
+
+
+def test_calls_that_an_invalid_one_reorders_are_reported_once():
+    calls = [chatcodec.ToolCall("fare", text, f"c{at}") for at, text in enumerate(["{", "", ""])]
+    result = chatcodec.encode([AssistantMessage(tuple(calls))], "langchain-py")
+    assert result.loss_codes == ["blank-arguments", "blank-arguments", "parts-reordered"]

@@ -243,33 +243,29 @@ class LangChainWriter(Writer):
         if len(parts) == 1 and type(parts[0]) is Text and parts[0].signature is None:
             return parts
         content: list[Part] = []
-        special = False
+        special = reordered = False
         for part in parts:
             if type(part) is ToolCall:
                 invalid = len(data["invalid_tool_calls"])
                 write_call(self, part, data, self.javascript)
                 if invalid and invalid == len(data["invalid_tool_calls"]) and not self.own:
-                    special = True
-                    self._note_order(message)
+                    special = reordered = True
                 special = special or part.cache is not None or part.spelling is not None or bool(part.extras)
             else:
                 special = special or type(part) is not Text or part.signature is not None
                 content.append(part)
+        if reordered:
+            self._note_order(message)
         return self._content_parts(message, data, forms) if special else content
 
     def _note_order(self, message: AssistantMessage) -> None:
         """Valid and invalid calls are two lists, and the order between them is not recorded."""
-        note = ("parts-reordered", self.index, ".parts", None)
-        if (
-            type(message) is not AssistantChunk
-            and note not in self.notes[-1:]
-            and not self._call_block(message.parts)
-        ):
+        if type(message) is not AssistantChunk and not self._call_block(message.parts):
             ids = [call.id for call in message.tool_calls]
             if len(set(ids)) < len(ids):
                 # Calls that share an id are answered in order.
                 self.lose("call-pairing", ".parts")
-            self.notes.append(note)
+            self.lose("parts-reordered", ".parts")
 
     def _content_parts(
         self, message: AssistantMessage, data: dict[str, Any], forms: tuple[str, ...]
