@@ -86,7 +86,16 @@ def requests_choosing(name):
     calling = {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": [name]}}
     snake = {"function_calling_config": {"mode": "ANY", "allowed_function_names": [name]}}
     schema = {"name": name, "input_schema": {"type": "object"}}
+    custom = {"type": "custom", "custom": {"name": name}}
+    used = [
+        {
+            "role": "assistant",
+            "tool_calls": [{**custom, "id": "c", "custom": {"name": name, "input": "now"}}],
+        },
+        {"role": "tool", "tool_call_id": "c", "content": "Low."},
+    ]
     return [
+        ("openai", {"messages": asked + used, "tools": [custom], "tool_choice": custom}),
         ("openai", {**chat, "tool_choice": function}),
         ("openai", {**chat, "tool_choice": allowed}),
         ("openai", {"messages": asked, "functions": [{"name": name}], "function_call": {"name": name}}),

@@ -17,7 +17,7 @@ from chatcodec.history.rules import Rules, Shape
 from chatcodec.history.selecting import latest
 from chatcodec.history.sequences import History
 from chatcodec.history.signed_ids import hides_signature, signature_in, with_new_id
-from chatcodec.history.tool_choice import with_new_names
+from chatcodec.history.tool_names import renamed_choice, renamed_tool
 from chatcodec.model import (
     AssistantMessage,
     ChatcodecError,
@@ -104,11 +104,8 @@ class _Mender:
 
     def _rename_definitions(self, shape: Shape) -> None:
         names = {old: new for (each, old), new in self._new_names.items() if each == shape}
-        self.draft.tools = tuple(
-            replace(tool, name=names.get(tool.name, tool.name)) if isinstance(tool, Tool) else tool
-            for tool in self.draft.tools
-        )
-        self.draft.extras = with_new_names(self.draft.extras, names)
+        self.draft.tools = tuple(renamed_tool(tool, names) for tool in self.draft.tools)
+        self.draft.extras = tuple(renamed_choice(extra, names) for extra in self.draft.extras)
 
     @cached_property
     def _survey(self) -> Survey:
