@@ -17,6 +17,7 @@ THINKING = [{"type": "ai", "data": {"content": [{"type": "redacted_thinking", "d
 GOOD = json.dumps({"id": "good", "messages": HELLO}) + "\n"
 LOSSY = json.dumps({"id": "lossy", "messages": THINKING}) + "\r\n"
 BROKEN = '{"id": "broken",  "messages": [{"type": "human", "data": {"note": "secret"}}]}\n'
+EMPTY = '{"id": "empty", "messages": []}\n'
 CUT_OFF = '{"id": "cut", "messages": ["secr'
 
 
@@ -117,6 +118,9 @@ SCENES = {
         "detect redis.json",
         {"redis.json": (EXPORTS / "js-redis-lrange.json").read_text(encoding="utf-8")},
     ),
+    "an empty conversation names no dialect": ("detect", None, GOOD + EMPTY),
+    "an empty file names no dialect": ("detect", None, ""),
+    "an empty conversation is no second source": ("convert --to openai", None, EMPTY + GOOD),
     "help": ("convert --help",),
 }
 

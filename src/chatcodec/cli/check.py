@@ -13,16 +13,17 @@ from chatcodec.history.findings import Finding
 from chatcodec.model import jsontext
 
 
-@click.command()
-@click.argument("file", type=options.INPUT)
+@click.command(short_help="Find what a provider would reject.")
+@options.input
 @reading.target
 @options.source
 @options.order
 @reading.as_json
-def check(file: str, target: str | None, source: str | None, order: Order | None, as_json: bool) -> None:
-    """Find broken tool exchanges and all else that a provider would reject.
+def check(input: str, target: str | None, source: str | None, order: Order | None, as_json: bool) -> None:
+    """Find broken tool exchanges in INPUT (default: standard input).
 
-    Exits with 1 if there are findings. `convert --repair` mends them.
+    With --for, also find what that provider is known to reject. Exits with 1 if there are findings.
+    `convert --repair` mends them.
 
     \b
     Examples:
@@ -30,7 +31,7 @@ def check(file: str, target: str | None, source: str | None, order: Order | None
       chatcodec check train.jsonl --for openai@finetune --json
     """
     rules = checking.rules_of(target)
-    reader = reading.Reader(file, source, order)
+    reader = reading.Reader(input, source, order)
     total = affected = 0
     for found in filter(None, reader):
         findings = checking.check(found.conversation, rules)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 
-from chatcodec.cli import options
 from chatcodec.cli.status import Status
 from chatcodec.cli.terminal import counted, printable, say
+from chatcodec.cli.values import FILE, NAME
 from chatcodec.conformance import Outcome, check_chatcodec, check_program, load_cases, reports
 from chatcodec.conformance.driver import DEFAULT_TIMEOUT
 from chatcodec.conformance.known import load_known_failures, mark_known
@@ -28,21 +28,23 @@ def _split_command(_context: click.Context, _option: click.Parameter, text: str 
     return words
 
 
-@click.command()
+@click.command(short_help="Test a serializer or store with the fixtures.")
 @click.option(
     "--command",
     metavar="CMD",
     callback=_split_command,
     help="The program to test. It is split like a shell command, but no shell runs it.",
 )
-@click.option("--dialect", metavar="DIALECT", help="What the program reads and writes: NAME or NAME@VARIANT.")
+@click.option(
+    "--dialect", type=NAME, metavar="DIALECT", help="What the program reads and writes: NAME or NAME@VARIANT."
+)
 @click.option(
     "--fixtures",
     multiple=True,
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Run the cases in this folder, not the bundled ones. Repeat it for more.",
 )
-@click.option("--known-failures", type=options.FILE, help="Cases that must fail, with the reasons.")
+@click.option("--known-failures", type=FILE, help="Cases that must fail, with the reasons.")
 @click.option(
     "--timeout",
     type=click.FloatRange(min=0, max=86400, min_open=True),
@@ -51,8 +53,8 @@ def _split_command(_context: click.Context, _option: click.Parameter, text: str 
     metavar="SECONDS",
     help="How long to wait for one answer, the program's start included.",
 )
-@click.option("--junit", type=options.FILE, help="Write a JUnit XML report.")
-@click.option("--json", type=options.FILE, help="Write a JSON report.")
+@click.option("--junit", type=FILE, help="Write a JUnit XML report.")
+@click.option("--json", type=FILE, help="Write a JSON report.")
 def conform(
     command: list[str] | None,
     dialect: str | None,
@@ -76,7 +78,10 @@ def conform(
     refuse_overwrite({"--known-failures": known_failures, "--junit": junit, "--json": json})
     cases = load_cases(*fixtures)
     reasons = load_known_failures(known_failures, cases, dialect) if known_failures else {}
-    run = check_program(command, dialect, cases, timeout) if command and dialect else check_chatcodec(cases)
+    if command is None or dialect is None:
+        run = check_chatcodec(cases)
+    else:
+        run = check_program(command, dialect, cases, timeout)
     outcomes = []
     with ExitStack() as stack:
         wanted = (junit, reports.junit_report), (json, reports.json_report)
@@ -89,6 +94,9 @@ def conform(
             file.commit()
     if not outcomes:
         raise click.UsageError("Every case is an invalid one, so there is nothing to send.")
+    # Its own line may be far above, behind those of the cases that were not run.
+    if broken := next((outcome for outcome in outcomes if outcome.status == "broken"), None):
+        say(f"the first fault: {broken.explanation}")
     failed = sum(not outcome.passed for outcome in outcomes)
     statuses = ", ".join(f"{count} {status}" for status, count in reports.counts(outcomes).items())
     say(f"{counted(len(outcomes), 'case')}: {statuses}; {f'{failed} failed' if failed else 'passed'}")

@@ -21,6 +21,7 @@ class Tally(Struct):
     converted: int = 0
     refused: int = 0
     failed: int = 0
+    # The dialects met, each with the number of its batches.
     sources: Counter[str] = field(default_factory=Counter)
     losses: Counter[str] = field(default_factory=Counter)
     changes: Counter[str] = field(default_factory=Counter)
@@ -61,7 +62,8 @@ class Conversion(Struct, frozen=True, kw_only=True):
     def __call__(self, batch: Iterable[Record]) -> Outcome:
         outcome = Outcome()
         # Counting once a batch is several times as quick as once a conversation.
-        sources: list[str | None] = []
+        converted = 0
+        sources = outcome.tally.sources
         codes: list[str] = []
         for record in batch:
             try:
@@ -71,10 +73,12 @@ class Conversion(Struct, frozen=True, kw_only=True):
             except LossError as error:
                 self._refuse(record, error, outcome)
             else:
-                sources.append(result.source)
+                converted += 1
+                # A conversation without messages fits every dialect.
+                if result.source and result.source not in sources and result.conversation.messages:
+                    sources[result.source] = 1
                 codes += result.loss_codes
-        outcome.tally.converted = len(sources)
-        outcome.tally.sources.update(filter(None, sources))
+        outcome.tally.converted = converted
         outcome.tally.losses.update(codes)
         return outcome
 

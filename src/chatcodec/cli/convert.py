@@ -13,6 +13,7 @@ from chatcodec.cli.conversion import Conversion, Outcome, Tally
 from chatcodec.cli.status import run_status, say_error
 from chatcodec.cli.summary import say_changes, say_losses
 from chatcodec.cli.terminal import Progress, counted, say
+from chatcodec.cli.values import FILE, OUTPUT
 from chatcodec.files import AtomicFile, Order, open_input, refuse_overwrite
 from chatcodec.workers import ordered_map
 
@@ -27,14 +28,12 @@ _ERRORS_SHOWN = 20
 @click.option(
     "--output",
     "-o",
-    type=options.FILE,
+    type=OUTPUT,
     help="Write this file, whole or not at all.  [default: standard output]",
 )
 @options.allow
-@click.option("--report", type=options.FILE, help="Write each loss, change and error here, as JSON Lines.")
-@click.option(
-    "--rejects", type=options.FILE, help="Keep the conversations that fail here, and write the others."
-)
+@click.option("--report", type=FILE, help="Write each loss, change and error here, as JSON Lines.")
+@click.option("--rejects", type=FILE, help="Keep the conversations that fail here, and write the others.")
 @options.signatures_from
 @options.edits
 @options.order

@@ -11,11 +11,12 @@ from typing import Any, get_args
 import click
 import msgspec
 
-from chatcodec.cli import options, reading
+from chatcodec.cli import reading
 from chatcodec.cli.reading import Found, Reader
 from chatcodec.cli.screen import Screen, Span, one_line
 from chatcodec.cli.status import Status
 from chatcodec.cli.terminal import counted, say
+from chatcodec.cli.values import INPUT, NAME
 from chatcodec.dialects.spelling import unspelled
 from chatcodec.files import Order
 from chatcodec.history.meaning import Difference, differences
@@ -28,13 +29,13 @@ _MAX_CHARACTERS = 300
 _ORDERS = click.Choice(get_args(Order))
 
 
-@click.command()
-@click.argument("a", type=options.INPUT)
-@click.argument("b", type=options.INPUT)
+@click.command(short_help="Compare two histories by meaning.")
+@click.argument("a", type=INPUT)
+@click.argument("b", type=INPUT)
 @click.option("--content-only", is_flag=True, help="Ignore metadata, such as ids, usage and model names.")
-@click.option("--from-a", metavar="DIALECT", help="Dialect of A.  [default: detected]")
-@click.option("--from-b", metavar="DIALECT", help="Dialect of B.  [default: detected]")
-@click.option("--order-a", type=_ORDERS, help="How A lists its messages, if it is a Redis export.")
+@click.option("--from-a", type=NAME, metavar="DIALECT", help="Dialect of A.  [default: detected]")
+@click.option("--from-b", type=NAME, metavar="DIALECT", help="Dialect of B.  [default: detected]")
+@click.option("--order-a", type=_ORDERS, help="How A lists its messages. Some Redis exports need it.")
 @click.option("--order-b", type=_ORDERS, help="The same for B.")
 @reading.as_json
 def diff(a: str, b: str, content_only: bool, as_json: bool, **sides: Any) -> None:

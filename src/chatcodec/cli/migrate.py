@@ -12,6 +12,7 @@ from chatcodec.cli import options
 from chatcodec.cli.status import run_status, say_error
 from chatcodec.cli.summary import say_changes, say_losses
 from chatcodec.cli.terminal import Progress, counted, say
+from chatcodec.cli.values import FILE, NAME
 from chatcodec.migration.report import NOTES, Report
 from chatcodec.model.errors import ChatcodecError
 
@@ -31,17 +32,23 @@ def _place_option(side: str) -> Callable[[Callable[..., None]], Callable[..., No
     )
 
 
-@click.command(short_help="Move the conversations of one store into another.")
+@click.command(short_help="Copy the conversations of one store into another.")
 @click.argument("source_store", metavar="SOURCE")
 @click.argument("target_store", metavar="TARGET")
-@click.option("--to", metavar="DIALECT", help="Dialect to write.  [default: that of the target's layout]")
+@click.option(
+    "--to", type=NAME, metavar="DIALECT", help="Dialect to write.  [default: that of the target's layout]"
+)
 @options.source
 @options.allow
 @click.option("--dry-run", is_flag=True, help="Convert and compare everything, but write nothing.")
-@click.option("--journal", type=options.FILE, help="Append rejections and mapped ids here, as JSON Lines.")
+@click.option("--journal", type=FILE, help="Append rejections and mapped ids here, as JSON Lines.")
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON, on standard output.")
-@click.option("--source-layout", metavar="NAME|FILE", help="The source's layout.  [default: detected]")
-@click.option("--target-layout", metavar="NAME|FILE", help="The target's layout.  [default: see above]")
+@click.option(
+    "--source-layout", type=NAME, metavar="NAME|FILE", help="The source's layout.  [default: detected]"
+)
+@click.option(
+    "--target-layout", type=NAME, metavar="NAME|FILE", help="The target's layout.  [default: see above]"
+)
 @_place_option("source")
 @_place_option("target")
 @click.option("--id", "ids", multiple=True, metavar="ID", help="Only this conversation. Repeat it for more.")
@@ -55,7 +62,7 @@ def _place_option(side: str) -> Callable[[Callable[..., None]], Callable[..., No
 def migrate(
     source_store: str, target_store: str, source: str | None, ids: tuple[str, ...], as_json: bool, **how: Any
 ) -> None:
-    """Bring the conversations in SOURCE into TARGET.
+    """Copy the conversations in SOURCE into TARGET.
 
     Each is a folder, a file, or a sqlite, postgresql, mysql, redis or mongodb URL. An existing target keeps
     its layout; a new one gets that of the dialect's own library.

@@ -1,16 +1,20 @@
 """Options that several commands share. Each is a decorator, named after the parameter that it fills."""
 
+import sys
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 import click
 
+from chatcodec.cli.values import INPUT, NAME
 from chatcodec.edits import Edits
 
-FILE = click.Path(dir_okay=False, path_type=Path)
-INPUT = click.Path(dir_okay=False, allow_dash=True)
+
+def _given_or_piped(context: click.Context, _argument: click.Parameter, path: str | None) -> str:
+    if path is None and sys.stdin.isatty():
+        raise click.UsageError("Name a file, or pipe one in.", context)
+    return path or "-"
 
 
 def _split_codes(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> object:
@@ -18,21 +22,33 @@ def _split_codes(_context: click.Context, _option: click.Parameter, values: tupl
     return "all" if "all" in codes else codes
 
 
-input = click.argument("input", type=INPUT, default="-")
-to = click.option("--to", required=True, metavar="DIALECT", help="Dialect to write, as NAME or NAME@VARIANT.")
+input = click.argument("input", type=INPUT, required=False, callback=_given_or_piped)
+to = click.option(
+    "--to",
+    required=True,
+    type=NAME,
+    metavar="DIALECT",
+    help="Dialect to write, as NAME or NAME@VARIANT. `chatcodec dialects` lists them.",
+)
 source = click.option(
-    "--from", "source", metavar="DIALECT", help="Dialect to read.  [default: detected per conversation]"
+    "--from",
+    "source",
+    type=NAME,
+    metavar="DIALECT",
+    help="Dialect to read.  [default: detected per conversation]",
 )
 # Gives "all" or a tuple of codes, as the library's `allow` takes them.
 allow = click.option(
     "--allow",
     multiple=True,
+    type=NAME,
     metavar="CODE|all",
     callback=_split_codes,
     help="Accept this content loss. Repeat it, or join codes with commas.",
 )
 signatures_from = click.option(
     "--signatures-from",
+    type=NAME,
     metavar="PROVIDER",
     help="The provider that made the reasoning signatures, where the source does not say.",
 )
@@ -46,7 +62,7 @@ jobs = click.option(
 order = click.option(
     "--order",
     type=click.Choice(["oldest-first", "newest-first"]),
-    help="How a Redis export lists its messages, where its keys do not say.",
+    help="How the input lists its messages. Some Redis exports need it.",
 )
 lines = click.option(
     "--lines", is_flag=True, help="The input is JSON Lines, though it may have one line and no such name."

@@ -6,12 +6,17 @@ from typing import NamedTuple
 import click
 
 from chatcodec.cli.status import say_error
+from chatcodec.cli.values import NAME
 from chatcodec.dialects.registry import lookup
 from chatcodec.files import Order, open_input
 from chatcodec.model import Conversation, DecodeError
 
 target = click.option(
-    "--for", "target", metavar="DIALECT", help="Also apply this dialect's own rules, as NAME or NAME@VARIANT."
+    "--for",
+    "target",
+    type=NAME,
+    metavar="DIALECT",
+    help="Also apply this dialect's own rules, as NAME or NAME@VARIANT.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON Lines instead of text.")
 

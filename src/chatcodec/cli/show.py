@@ -34,17 +34,17 @@ _MAX_CHARACTERS = 600
 _MAX_LINES = 8
 
 
-@click.command()
-@click.argument("file", type=options.INPUT)
+@click.command(short_help="Print histories of any dialect as readable transcripts.")
+@options.input
 @click.option("--id", "only", metavar="ID", help="Show only the conversation with this id.")
 @click.option("--full", is_flag=True, help="Do not shorten long arguments, results and reasoning.")
 @reading.target
 @options.source
 @options.order
 def show(
-    file: str, only: str | None, full: bool, target: str | None, source: str | None, order: Order | None
+    input: str, only: str | None, full: bool, target: str | None, source: str | None, order: Order | None
 ) -> None:
-    """Print histories of any dialect as readable transcripts.
+    """Print the conversations in INPUT (default: standard input) as readable transcripts.
 
     \b
     Examples:
@@ -52,7 +52,7 @@ def show(
       chatcodec show chats.jsonl --id s1 --for openai
     """
     rules = checking.rules_of(target)
-    reader = reading.Reader(file, source, order)
+    reader = reading.Reader(input, source, order)
     screen = Screen()
     shown = 0
     for found in filter(None, reader):
@@ -62,7 +62,7 @@ def show(
             shown += 1
             _Transcript(screen, found, rules, full).write()
     if only is not None and not shown:
-        raise ChatcodecError(f"{file}: no conversation has the id {only!r}")
+        raise ChatcodecError(f"{input}: no conversation has the id {only!r}")
     if reader.failed:
         sys.exit(Status.FAILED)
 

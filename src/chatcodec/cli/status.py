@@ -4,6 +4,7 @@ A command raises any `ChatcodecError` or `OSError`, or ends with `sys.exit(Statu
 """
 
 import os
+import re
 import signal
 import sys
 from collections.abc import Iterator
@@ -14,6 +15,9 @@ import click
 
 from chatcodec.cli.terminal import say
 from chatcodec.model.errors import ChatcodecError, LossError, UsageError
+
+# What follows a URL's scheme, short of the sentence's own punctuation.
+_AFTER_SCHEME = re.compile(r"(?<=://)\S*[^\s)'.]")
 
 
 class Status(IntEnum):
@@ -66,7 +70,7 @@ def one_line_errors() -> Iterator[None]:
         raise
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "chatcodec"
-        say_error(f"{' '.join(error.format_message().split())} See '{command} --help'.")
+        say_error(f"{_sentence(error)} See '{command} --help'.")
         sys.exit(Status.USAGE)
     except ChatcodecError as error:
         say_error(error)
@@ -82,6 +86,12 @@ def one_line_errors() -> Iterator[None]:
     except KeyboardInterrupt:
         say("interrupted")
         sys.exit(Status.INTERRUPTED)
+
+
+def _sentence(error: click.UsageError) -> str:
+    """click repeats an argument that it cannot use, and a URL may hold a password."""
+    text = _AFTER_SCHEME.sub("...", " ".join(error.format_message().split()))
+    return text if text.endswith((".", "?", "?)")) else f"{text}."
 
 
 def _drop_unwritten_output() -> None:
