@@ -1,7 +1,10 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import count, islice
 
@@ -105,3 +108,25 @@ def test_reading_stays_close_behind_a_slow_item_and_closing_ends_the_workers():
         assert list(islice(outputs, 1)) == [0]
     assert next(items) < 12
     assert multiprocessing.active_children() == []
+
+
+def test_a_ctrl_c_while_a_worker_starts_is_not_lost():
+    script = """
+import os, signal
+from chatcodec.workers import ordered_map
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+interrupt = lambda: signal.raise_signal(signal.SIGINT)
+os.register_at_fork(after_in_parent=interrupt, after_in_child=interrupt)
+try:
+    print(list(ordered_map(abs, range(9), 2)))
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("interrupted\n", "")
+
+
+def test_workers_start_from_any_thread():
+    with ThreadPoolExecutor() as threads:
+        assert threads.submit(list, ordered_map(abs, range(9), 2)).result() == list(range(9))

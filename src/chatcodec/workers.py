@@ -4,7 +4,7 @@ import os
 import pickle
 import signal
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
+
+STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 # How many outputs per worker may wait for a slow earlier one. It bounds memory.
 _LEAD = 4
@@ -159,8 +161,9 @@ class _Pool(Generic[Item, Output]):
             with suppress(OSError):
                 end.setsockopt(SOL_SOCKET, SO_SNDBUF, _PIPE_BYTES)
         process = Process(target=_serve, args=(self._function, theirs, [ours, *self._workers]), daemon=True)
-        process.start()
-        self._workers[ours] = process
+        with _signals_held():
+            process.start()
+            self._workers[ours] = process
         theirs.close()
         return ours
 
@@ -170,6 +173,25 @@ class _Pool(Generic[Item, Output]):
         code = process.exitcode or 0
         end = f"was killed by signal {-code}" if code < 0 else f"ended with status {code}"
         return WorkerError(f"a worker process {end}; if memory ran out, try again with --jobs 1")
+
+
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """Python prints and then drops what a handler raises inside a fork, so a Ctrl-C there would be lost."""
+    held: list[int] = []
+    handlers = {}
+    # Only the main thread may set handlers, and no other runs them.
+    with suppress(ValueError):
+        for number in STOP_SIGNALS:
+            if callable(signal.getsignal(number)):
+                handlers[number] = signal.signal(number, lambda number, _: held.append(number))
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for caught in held:
+            signal.raise_signal(caught)
 
 
 def _put(pipe: "socket", value: object) -> None:
