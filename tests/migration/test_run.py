@@ -1,5 +1,6 @@
 """One run: what it reports, rejects and leaves alone."""
 
+import gc
 import json
 import sqlite3
 import uuid
@@ -14,7 +15,9 @@ from chatcodec.migration import run
 from chatcodec.migration.ids import NAMESPACE
 from chatcodec.migration.planning import Reject
 from chatcodec.model.errors import UsageError
+from chatcodec.stores import base
 from chatcodec.stores.base import StoreError
+from chatcodec.stores.sql.store import TableStore
 from tests.support.databases import counts, java_turns, stored, texts, turns
 
 SECRET = "the-secret-words"
@@ -260,3 +263,30 @@ def test_a_missing_source_is_not_created(source, target, tmp_path):
     with pytest.raises(StoreError, match="no such file"):
         migrate(source, target, "openai")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_batch_of_short_windows_holds_few_long_histories_of_the_target(source, target, monkeypatch):
+    monkeypatch.setattr(run, "_BATCH_BYTES", 10_000)
+    monkeypatch.setattr(base, "_BATCH_BYTES", 10_000)
+    fetch, fetched = TableStore.fetch, []
+    monkeypatch.setattr(TableStore, "fetch", lambda store, ids: fetched.append(len(ids)) or fetch(store, ids))
+    target.add_rows({f"c{number}": turns("u" * 4000, "a1") for number in range(20)})
+    source.set_memory({f"c{number}": java_turns("a1", "u2") for number in range(20)})
+    assert counts(migrate(source, target, "langchain-py")) == (20, 0, 0)
+    assert max(fetched) == 3
+
+
+def test_the_samples_that_told_the_layout_are_not_kept(source, target):
+    def records_alive(_):
+        ids.update(
+            item.id
+            for holder in gc.get_objects()
+            if type(holder) is list
+            for item in holder
+            if type(item) is base.Record
+        )
+
+    ids = set()
+    source.add_rows({"first": turns("u1"), "sampled only": turns("u1")})
+    migrate(source, target, "langchain4j", ids=["first"], progress=records_alive)
+    assert "sampled only" not in ids

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -21,10 +22,12 @@ from chatcodec.migration.planning import Hook, Plan, Planner
 from chatcodec.migration.report import Rejection, Report, Side
 from chatcodec.model.errors import ChatcodecError, DecodeError, UsageError
 from chatcodec.stores.address import parse_address
-from chatcodec.stores.base import CHANGED, Record, Store, Write
+from chatcodec.stores.base import CHANGED, Record, Store, Write, next_count
 from chatcodec.stores.opening import Location, open_source, open_target, written_dialect
 from chatcodec.stores.registry import layout_names
 from chatcodec.workers import ordered_map
+
+Item = TypeVar("Item")
 
 _BATCH_BYTES = 2 * 2**20
 _BATCH_CONVERSATIONS = 500
@@ -127,16 +130,22 @@ def _chosen(
     return islice(records, limit), limit if total is None else min(limit, total)
 
 
-def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+def _batch(items: Iterator[Item], count: int, size_of: Callable[[Item], int]) -> list[Item]:
+    """The next `count` items, or fewer if they are large."""
     batch, size = [], 0
-    for record in records:
-        batch.append(record)
-        size += len(record.data)
-        if size >= _BATCH_BYTES or len(batch) == _BATCH_CONVERSATIONS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    for item in islice(items, count):
+        batch.append(item)
+        size += size_of(item)
+        if size >= _BATCH_BYTES:
+            break
+    return batch
+
+
+def _size(task: Task | Rejection) -> int:
+    """Of the larger side: the source may be a short window on a long history in the target."""
+    if isinstance(task, Rejection):
+        return 0
+    return max(len(task.source.data), len(task.base.data) if task.base else 0)
 
 
 class _Run:
@@ -153,7 +162,7 @@ class _Run:
 
     def carry_out(
         self,
-        records: Iterable[Record],
+        records: Iterator[Record],
         planner: Planner,
         jobs: int | None,
         progress: Callable[[Report], None] | None,
@@ -162,7 +171,7 @@ class _Run:
         facts = report.as_dict()
         self._journal.start(**{key: facts[key] for key in ("source", "target", "to", "dry_run")})
         try:
-            with closing(ordered_map(planner, self._tasks(records), jobs)) as planned:
+            with closing(ordered_map(planner, self._batches(records), jobs)) as planned:
                 for plans in planned:
                     self._settle(self._waiting.popleft(), plans)
                     if progress:
@@ -177,10 +186,18 @@ class _Run:
         del summary["rejections"]
         self._journal.note("finished", report=summary)
 
-    def _tasks(self, records: Iterable[Record]) -> Iterator[list[Task | Rejection]]:
-        for batch in _batches(records):
-            self._waiting.append(self._addresser.assign(batch))
-            yield self._waiting[-1]
+    def _batches(self, records: Iterator[Record]) -> Iterator[list[Task | Rejection]]:
+        tasks = self._tasks(records)
+        while batch := _batch(tasks, _BATCH_CONVERSATIONS, _size):
+            self._waiting.append(batch)
+            yield batch
+
+    def _tasks(self, records: Iterator[Record]) -> Iterator[Task | Rejection]:
+        count = 1
+        while some := _batch(records, count, lambda record: len(record.data)):
+            tasks = self._addresser.assign(some)
+            yield from tasks
+            count = next_count(len(tasks), sum(map(_size, tasks)))
 
     def _settle(self, tasks: Sequence[Task | Rejection], plans: Sequence[Plan | Rejection]) -> None:
         planned = [

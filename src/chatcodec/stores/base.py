@@ -64,6 +64,11 @@ def json_array(items: Sequence[bytes]) -> bytes:
     return b"[%b]" % b",".join(items)
 
 
+def next_count(count: int, size: int) -> int:
+    """How many conversations to fetch next, after `count` came to `size` bytes. Start with one."""
+    return max(1, min(2 * count, _BATCH_IDS, count * _BATCH_BYTES // (size + 1)))
+
+
 class Store(ABC):
     """The conversations of one table, key prefix, collection, folder or file.
 
@@ -120,7 +125,7 @@ class Store(ABC):
             for record in self.fetch_in_parts(batch):
                 size += len(record.data)
                 yield record
-            count = max(1, min(2 * count, _BATCH_IDS, len(batch) * _BATCH_BYTES // (size + 1)))
+            count = next_count(len(batch), size)
 
     def require(self, ids: Sequence[str], fault: str) -> Iterator[Record]:
         """Like `select`, and then a record with this fault for each id that it did not find."""

@@ -24,8 +24,8 @@ _LISTED = 12
 class _Candidate(NamedTuple):
     store: Store
     records: list[Record]
-    # The first message of each sampled record, where it is a JSON object.
-    messages: list[dict[str, Any]]
+    # The keys of each sampled record's first message, where that is a JSON object.
+    messages: list[set[str]]
 
 
 _Offer = tuple[Backend[Any], list[Layout]]
@@ -41,16 +41,7 @@ def open_source(
         raise StoreError(f"{address}: no such file or folder")
     with ExitStack() as stack:
         offers = _connect(stack, address, layout, writable=False)
-        found = [
-            candidate
-            for candidate in _candidates(offers, name, is_chosen=layout is not None)
-            if candidate.records
-        ]
-        if not found:
-            raise StoreError(_nothing_found(address, offers, name))
-        if dialect:
-            found = [candidate for candidate in found if _holds(candidate, dialect)] or found
-        yield _only(found, address, "source")
+        yield _source(offers, address, name, dialect, is_chosen=layout is not None)
 
 
 @contextmanager
@@ -66,29 +57,44 @@ def open_target(
     address = parse_address(location)
     with ExitStack() as stack:
         offers = _connect(stack, address, layout, writable=writable)
-        there = _candidates(offers, name, is_chosen=layout is not None)
-        is_named = bool(name) or address.scheme == "file"
-        suitable = [
-            candidate for candidate in there if to is None or _holds(candidate, to, is_named=is_named)
-        ]
-        if suitable:
-            yield _only(suitable, address, "target")
-            return
-        if there and is_named:
-            raise _other_dialect(address, there[0].store, to)
-        if layout is not None:
-            backend, (chosen,) = offers[0]
-            if to is not None and not _takes(chosen, to):
-                raise UsageError(f"layout {chosen.name} holds {chosen.dialect}, not {to}; leave out --to")
-        elif to is None:
-            raise UsageError("a new target needs --to DIALECT or --target-layout")
-        else:
-            backend, chosen = _default(offers, address, to)
-        store = backend.new(chosen, name)
-        for candidate in there:
-            if candidate.store.identity == store.identity:
-                raise _other_dialect(address, candidate.store, to)
-        yield store
+        yield _target(offers, address, name, to, is_chosen=layout is not None)
+
+
+def _source(
+    offers: Sequence[_Offer], address: Address, name: str | None, dialect: str | None, *, is_chosen: bool
+) -> Store:
+    """Apart from `open_source`, whose variables would keep the samples in memory for the whole run."""
+    found = [candidate for candidate in _candidates(offers, name, is_chosen=is_chosen) if candidate.records]
+    if not found:
+        raise StoreError(_nothing_found(address, offers, name))
+    if dialect:
+        found = [candidate for candidate in found if _holds(candidate, dialect)] or found
+    return _only(found, address, "source")
+
+
+def _target(
+    offers: Sequence[_Offer], address: Address, name: str | None, to: str | None, *, is_chosen: bool
+) -> Store:
+    there = _candidates(offers, name, is_chosen=is_chosen)
+    is_named = bool(name) or address.scheme == "file"
+    suitable = [candidate for candidate in there if to is None or _holds(candidate, to, is_named=is_named)]
+    if suitable:
+        return _only(suitable, address, "target")
+    if there and is_named:
+        raise _other_dialect(address, there[0].store, to)
+    if is_chosen:
+        backend, (chosen,) = offers[0]
+        if to is not None and not _takes(chosen, to):
+            raise UsageError(f"layout {chosen.name} holds {chosen.dialect}, not {to}; leave out --to")
+    elif to is None:
+        raise UsageError("a new target needs --to DIALECT or --target-layout")
+    else:
+        backend, chosen = _default(offers, address, to)
+    store = backend.new(chosen, name)
+    for candidate in there:
+        if candidate.store.identity == store.identity:
+            raise _other_dialect(address, candidate.store, to)
+    return store
 
 
 def written_dialect(layout: Layout, to: str | None) -> str:
@@ -137,9 +143,9 @@ def _candidates(offers: Sequence[_Offer], name: str | None, *, is_chosen: bool) 
     for backend, layouts in offers:
         for store in backend.find(layouts, name):
             records = list(islice(store.sample(), _SAMPLED))
-            messages = [message for record in records if (message := _first_message(record))]
+            messages = [set(message) for record in records if (message := _first_message(record))]
             keys = set(store.layout.message_keys)
-            if messages and not any(keys <= message.keys() for message in messages):
+            if messages and not any(keys <= message for message in messages):
                 continue
             # A table of log lines can have the same columns as one of messages.
             if messages or not records or is_chosen or name or store.usual_place:
