@@ -104,8 +104,3 @@ def test_help_sums_up_every_command_in_whole():
     lines = run("--help").stdout.partition("Commands:\n")[2].splitlines()
     assert [line.split()[0] for line in lines] == list(COMMANDS)
     assert not [line for line in lines if line.endswith("...")]
-
-
-def test_a_program_that_cannot_run_is_explained_beside_the_summary():
-    done = run("conform", "--command", "sh -c 'echo no driver >&2; exit 4'", "--dialect", "openai")
-    assert done.stderr.splitlines()[0] == "the first fault: exited with status 4: no driver"

@@ -76,7 +76,9 @@ def test_a_program_that_always_breaks_is_not_started_for_every_case(tmp_path):
     result = drive(tmp_path, "crash")
     assert result.stdout.count("exited with status 1") == 3
     assert result.stdout.count("not run") == 2
-    assert result.stderr == "5 cases: 5 broken; 5 failed\n"
+    assert (
+        result.stderr == "the first fault: exited with status 1: out of memory\n5 cases: 5 broken; 5 failed\n"
+    )
 
 
 def test_a_history_larger_than_the_pipes_passes(tmp_path):
