@@ -19,7 +19,13 @@ def parse_options(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("output", help="a folder that does not exist yet")
     parser.add_argument("--to", required=True, help="the dialect to write")
     parser.add_argument("--from", dest="source", help="the dialect to read; by default it is detected")
-    parser.add_argument("--allow", action="append", default=[], help="a content loss to accept, or all")
+    parser.add_argument(
+        "--allow",
+        action="extend",
+        type=lambda codes: codes.split(","),
+        default=[],
+        help="content losses to accept, joined with commas, or all",
+    )
     parser.add_argument("--column", help="the Parquet column that holds the JSON")
     parser.add_argument("--key", help="for a row per message: the column with the conversation's id")
     parser.add_argument("--order", nargs="+", help="for a row per message: the columns that order them")

@@ -169,6 +169,13 @@ def test_the_job_converts_json_lines_and_keeps_what_failed(spark, job, tmp_path,
     }
 
 
+def test_the_job_takes_loss_codes_as_the_command_does():
+    from examples import spark_job
+
+    arguments = ["in", "out", "--to", "openai", "--allow", "image,audio", "--allow", "video"]
+    assert spark_job.parse_options(arguments).allow == ["image", "audio", "video"]
+
+
 def test_the_benchmarks_contenders_do_the_same_job(spark, tmp_path):
     from benchmarks.kinds import write_lines
     from benchmarks.spark import contenders
