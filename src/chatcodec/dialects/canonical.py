@@ -46,9 +46,6 @@ class CanonicalReader(Reader):
     def load(self, raw: Any) -> Any:
         return _convert(raw, Message)
 
-    def read_messages(self, wires: Sequence[Message], path: str) -> list[Message]:
-        return list(wires)
-
     def read(self, envelope: Envelope, wires: Sequence[Message]) -> Conversation:
         request = {**(envelope.request or {}), "messages": []}
         version = request.pop("chatcodec", FORMAT_VERSION)

@@ -29,21 +29,17 @@ from chatcodec.model import (
 
 
 class QuickWriters(Struct, frozen=True):
-    """Quick ways to write the commonest messages. Each gives the JSON that `write_message` would."""
+    """Quick ways to write the commonest messages. Each gives the JSON that `write_message` would, or None."""
 
-    # For a message that is one text, which is not blank, and no more.
+    # For a message that is one text and no more. The text is never ASCII blanks alone, but may be Unicode's.
     user: Callable[[Any, str], Any] | None = None
     assistant: Callable[[Any, str], Any] | None = None
     result: Callable[[Any, str], Any] | None = None
-    # For an assistant's text and calls, with no more to any of them. It may decline by giving None.
+    system: Callable[[Any, str], Any] | None = None
+    # For an assistant's texts and calls, with no more to any of them.
     calls: Callable[[AssistantMessage], Any] | None = None
     # The same for a user's texts and images.
     parts: Callable[[UserMessage], Any] | None = None
-    # Like `user`.
-    system: Callable[[Any, str], Any] | None = None
-
-
-_NONE_QUICK = QuickWriters()
 
 
 class Fitter(MessageFitter):
@@ -54,7 +50,7 @@ class Fitter(MessageFitter):
     written: list[Any]
 
     def quick_writers(self) -> QuickWriters:
-        return _NONE_QUICK
+        return QuickWriters()
 
     def fit(self, messages: Sequence[Message]) -> Sequence[Message]:
         self.origins = range(len(messages))
@@ -89,6 +85,7 @@ class Fitter(MessageFitter):
     def _fit_each(self, messages: Sequence[Message]) -> list[Message]:
         # The hot loop: an ordinary message passes with a few tests, and a quick writer may write it.
         self._start(messages)
+        # Whether a message or a part may have moved, and whether `_prepared` has anything to do.
         self._reshaped = self._needs_preparing = False
         drops_ids, calls = "message-id" not in self.holds, self.abilities.calls
         drops_calls, names_results = calls == "none", self.abilities.names_results
@@ -98,8 +95,10 @@ class Fitter(MessageFitter):
         fitted = list(messages)
         self.written = written = [None] * len(fitted)
         dropped = []
+        # Whether the message's fields, or its parts, need `_fit_message`.
         special: object
         special_parts: object
+        # Whether it has a field that is fitted here, and that no quick writer writes if it is kept.
         more: object
         for position, self.index, message in zip(count(), self.origins, messages):  # noqa: B020
             # Each branch reads its own attributes, as the interpreter is quickest where it meets one class.
@@ -153,6 +152,7 @@ class Fitter(MessageFitter):
             if kept_extras or more:
                 pass
             elif text >= "!" or (text and text.lstrip() >= "!"):
+                # It starts with something above the space, or does so once it is stripped.
                 written[position] = write and write(message, text)
             elif type(message) is AssistantMessage:
                 if quick.calls and not (text or self._lacks_ids):

@@ -116,7 +116,7 @@ def _given(record: Any) -> dict[str, Any]:
 def convert(
     items: list[Any], candidates: list[Dialect], text: Any, in_place: bool = False
 ) -> tuple[Dialect, list[Any]] | None:
-    """Type parsed messages in one call, if any unknown keys are at the top and no dialect knows them."""
+    """Type parsed messages; in one call, if any unknown keys are at the top and no dialect knows them."""
     stripped = wire.strip(items, _vocabulary(candidates[0]), in_place)
     # The family that took the most messages before it met one that it refuses.
     nearest, most = None, 0
@@ -169,6 +169,7 @@ def _needs_load(wires: list[Any], reader: type[Reader], text: Any, items: list[A
 
 
 def _is_marked(wires: list[Any], reader: type[Reader], text: Any, items: Any = None) -> bool:
+    """Whether the input holds one of the reader's `loose_markers`. `text` is None if it came parsed."""
     if not (reader.loose_markers and reader.may_be_marked(wires)):
         return False
     # UTF-16 text has a zero among its first bytes.

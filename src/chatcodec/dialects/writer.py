@@ -37,7 +37,7 @@ _MAY_BE_LARGE = re.compile("[0-9][0-9]{15}").search
 
 
 class Writer(Fitter):
-    """Writes one conversation as lists and dicts. A dialect gives `write_message` and `narrow`."""
+    """Writes one conversation. A dialect gives `narrow`, and `write_message`, which makes lists and dicts."""
 
     # Whether the target's own parser reads these as doubles.
     rounds_integers = False
@@ -76,7 +76,7 @@ class Writer(Fitter):
         return False
 
     def write(self, conversation: Conversation, record: bool = False) -> Any:
-        """The whole document; with `record`, as one line of JSON Lines."""
+        """The whole document; with `record`, as one line of JSON Lines. It may hold Structs."""
         if conversation.spelling and self.response_form in conversation.spelling.forms:
             if conversation.spelling.dialect == self.keeps and self.is_response(conversation.messages):
                 self.holds |= HELD_BY_RESPONSE

@@ -108,7 +108,7 @@ class AnthropicWriter(TurnWriter):
         return _mended(value)
 
     def quick_writers(self) -> QuickWriters:
-        return QuickWriters(_text_turn, _text_turn, _text_result, self._write_plain_calls, None, _text_turn)
+        return QuickWriters(_text_turn, _text_turn, _text_result, _text_turn, self._write_plain_calls)
 
     def _write_plain_calls(self, message: AssistantMessage) -> dict[str, Any] | None:
         content = self.plain_blocks(message, _text_block, blocks.tool_use)

@@ -62,7 +62,7 @@ class GeminiWriter(TurnWriter):
         return kept and replace(self.bare(kept), signature=part.signature if signed else None)
 
     def quick_writers(self) -> QuickWriters:
-        return QuickWriters(_text_turn, _text_turn, _text_result, self._write_plain_calls, None, _text_turn)
+        return QuickWriters(_text_turn, _text_turn, _text_result, _text_turn, self._write_plain_calls)
 
     def _write_plain_calls(self, message: AssistantMessage) -> dict[str, Any] | None:
         parts = self.plain_blocks(message, _text_part, _call_part)

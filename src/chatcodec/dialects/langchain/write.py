@@ -51,7 +51,7 @@ class LangChainWriter(Writer):
         super().__init__(target, signatures_from)
         self.javascript = self.rounds_integers = target.dialect.name == "langchain-js"
         self.families = (self.family, "anthropic", "openai-responses")
-        self.skeletons = skeletons.JAVASCRIPT if self.javascript else skeletons.PYTHON
+        self._human, self._ai, self._tool = skeletons.JAVASCRIPT if self.javascript else skeletons.PYTHON
         self.shape = (target.variant,) if target.variant not in (None, "stored") else ()
 
     def understands(self, extra: Extra) -> bool:
@@ -60,7 +60,9 @@ class LangChainWriter(Writer):
     def quick_writers(self) -> QuickWriters:
         if self.shape:
             return QuickWriters()
-        return QuickWriters(*self.skeletons, self._plain_calls, self._plain_parts, self._plain_system)
+        return QuickWriters(
+            self._human, self._ai, self._tool, self._plain_system, self._plain_calls, self._plain_parts
+        )
 
     def _plain_calls(self, message: AssistantMessage) -> Any:
         content, calls = "", []
@@ -71,14 +73,14 @@ class LangChainWriter(Writer):
                 content = part.text
             else:
                 return None
-        return self.skeletons[1](message, content, calls)
+        return self._ai(message, content, calls)
 
     def _plain_parts(self, message: UserMessage) -> Any:
         content = plain_parts(message.parts)
-        return content and self.skeletons[0](message, content)
+        return content and self._human(message, content)
 
     def _plain_system(self, message: SystemMessage, text: str) -> Any:
-        return self.skeletons[0](message, text, "system")
+        return self._human(message, text, "system")
 
     def may_keep(self, message: Message) -> bool:
         return message.spelling is None or "foreign" not in message.spelling.forms
@@ -148,10 +150,9 @@ class LangChainWriter(Writer):
             assert isinstance(message, OpaqueMessage)
             return self.value(message.value)
         forms = self.forms(message) if self.own else self.shape
-        human, ai, tool = self.skeletons
         parts: Sequence[Part] = message.parts
         if isinstance(message, AssistantMessage):
-            stored = jsontext.as_builtins(ai(message, ""))
+            stored = jsontext.as_builtins(self._ai(message, ""))
             if type(message) is AssistantChunk:
                 stored["data"]["tool_call_chunks"] = []
                 forms = (*forms, "chunk")
@@ -161,10 +162,10 @@ class LangChainWriter(Writer):
         elif type(message) is ToolResult and (
             message.call_id is not None or (self.own and "legacy" not in forms)
         ):
-            stored = jsontext.as_builtins(tool(message, ""))
+            stored = jsontext.as_builtins(self._tool(message, ""))
             self._write_result(message, stored["data"], forms)
         else:
-            stored = jsontext.as_builtins(human(message, ""))
+            stored = jsontext.as_builtins(self._human(message, ""))
             if kind != "human":
                 stored["type"] = self._write_role(message, stored["data"], kind, forms)
         data = stored["data"]

@@ -123,9 +123,9 @@ class LangChain4jWriter(JacksonWriter):
     def quick_writers(self) -> QuickWriters:
         if self.target.variant:
             # A named release adds empty lists and attributes.
-            return QuickWriters(self._user_text, calls=self._write_ai, system=self._system_text)
+            return QuickWriters(self._user_text, system=self._system_text, calls=self._write_ai)
         return QuickWriters(
-            self._user_text, self._ai_text, self._result_text, self._write_ai, system=self._system_text
+            self._user_text, self._ai_text, self._result_text, self._system_text, self._write_ai
         )
 
     def _system_text(self, message: Message, text: str) -> dict[str, Any]:

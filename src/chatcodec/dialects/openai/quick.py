@@ -64,4 +64,4 @@ def _parts(message: UserMessage) -> _Spoken | None:
     return _Spoken("user", content) if content else None
 
 
-QUICK = QuickWriters(_user, _assistant, _result, _calls, _parts, _system)
+QUICK = QuickWriters(_user, _assistant, _result, _system, _calls, _parts)

@@ -114,7 +114,7 @@ class ResponsesWriter(PieceWriter):
         return replace(part, signature=None, cache=cache)
 
     def quick_writers(self) -> QuickWriters:
-        return QuickWriters(_text_item, _text_item, self._text_output, self._plain_turn, None, _text_item)
+        return QuickWriters(_text_item, _text_item, self._text_output, _text_item, self._plain_turn)
 
     def _text_output(self, result: ToolResult, text: str) -> list[Any] | None:
         return None if result.id or self._has_custom_call else [_output(result, text)]
