@@ -18,6 +18,7 @@ from chatcodec.dialects.writer import Writer
 from chatcodec.edits import Edits
 from chatcodec.history.findings import Change
 from chatcodec.history.pairing import pair
+from chatcodec.history.sequences import messages_of
 from chatcodec.model import LOSS_CODES, Conversation, Loss, LossError, Message, UsageError, jsontext
 
 # JSON text, or the same as lists and dicts.
@@ -132,9 +133,7 @@ def encode(
     the signatures that name none. With `record`, the output is one line of JSON Lines, which holds the id.
     """
     if not isinstance(conversation, Conversation):
-        conversation = Conversation(tuple(conversation))
-        if not all(isinstance(message, Message) for message in conversation):
-            raise UsageError("encode takes chatcodec's own messages; for a dialect's data, use convert")
+        conversation = Conversation(messages_of(conversation))
     return _write(conversation, lookup(to), allow, signatures_from, record)
 
 

@@ -13,7 +13,7 @@ from chatcodec import codec
 from chatcodec.building import user
 from chatcodec.dialects.report import Note, losses_of
 from chatcodec.dialects.spelling import unspelled
-from chatcodec.history.sequences import History, with_messages
+from chatcodec.history.sequences import History, messages_of, with_messages
 from chatcodec.model import Conversation, DecodeError, Extra, Loss, Message, UsageError, jsontext
 from chatcodec.model.messages import BaseMessage
 
@@ -97,7 +97,7 @@ def to_langchain(history: History, allow: Collection[str] | str = ()) -> LangCha
     except ImportError:
         raise UsageError("to_langchain needs langchain-core; run: pip install langchain-core") from None
     # Without its envelope, the history is written as a bare list.
-    conversation = replace(with_messages(history, history), spelling=None)
+    conversation = replace(with_messages(history, messages_of(history)), spelling=None)
     conversation, mended = _with_whole_keys(conversation)
     # Messages that came from LangChain keep their own forms, if that loader takes them.
     result = codec.encode(conversation, "langchain-py", allow)

@@ -206,3 +206,21 @@ def test_a_stream_is_accumulated_and_its_usage_comes_last():
 def test_a_removal_deletes_a_message_from_the_state():
     state = [user("a", id="1"), assistant("b", id="2")]
     assert texts(chatcodec.update(state, [Removal(id="1")])) == ["b"]
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        *(chatcodec.check, chatcodec.repair, chatcodec.upgrade, chatcodec.apply_removals),
+        *(chatcodec.filter_messages, chatcodec.merge_runs, chatcodec.merge_chunks),
+        *(chatcodec.transcript, chatcodec.to_langchain),
+        lambda data: chatcodec.trim(data, 1),
+        lambda data: chatcodec.update(data, []),
+        lambda data: chatcodec.update([], data),
+        lambda data: chatcodec.same_meaning([], data),
+        lambda data: chatcodec.differences(data, []),
+    ],
+)
+def test_an_operation_refuses_a_dialects_dicts(operation):
+    with pytest.raises(chatcodec.UsageError, match="as_conversation"):
+        operation([{"role": "tool", "tool_call_id": "x", "content": "Nine."}])

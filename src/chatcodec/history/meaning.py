@@ -92,7 +92,8 @@ def _envelope(conversation: Conversation, content_only: bool) -> tuple[Any, ...]
 
 def same_meaning(left: History, right: History, *, content_only: bool = False) -> bool:
     """Id, tool definitions and the rest of the envelope count only when both sides are Conversations."""
-    if len(left) != len(right):
+    ours, theirs = messages_of(left), messages_of(right)
+    if len(ours) != len(theirs):
         return False
     if (
         isinstance(left, Conversation)
@@ -100,11 +101,12 @@ def same_meaning(left: History, right: History, *, content_only: bool = False) -
         and _envelope(left, content_only) != _envelope(right, content_only)
     ):
         return False
-    return meaning(left, content_only=content_only) == meaning(right, content_only=content_only)
+    return meaning(ours, content_only=content_only) == meaning(theirs, content_only=content_only)
 
 
 def differences(left: History, right: History, *, content_only: bool = False) -> list[Difference]:
     """Every difference, in order. It is empty exactly when `same_meaning` is true."""
+    left, right = (side if isinstance(side, Conversation) else messages_of(side) for side in (left, right))
     if same_meaning(left, right, content_only=content_only):
         return []
     found = []

@@ -43,7 +43,7 @@ def update(history: History, changes: Iterable[Message]) -> Conversation:
     merged = list(map(_whole, messages_of(history)))
     places = {message.id: index for index, message in enumerate(merged) if message.id is not None}
     removed: set[str | None] = set()
-    changes = list(changes)
+    changes = messages_of(changes)
     resets = [at for at, change in enumerate(changes) if type(change) is Removal and change.id == REMOVE_ALL]
     if resets:
         merged, places, changes = [], {}, changes[resets[-1] + 1 :]

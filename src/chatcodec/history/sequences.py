@@ -4,13 +4,20 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from chatcodec.model import Conversation, Message
+from chatcodec.model import Conversation, Message, UsageError
+from chatcodec.model.messages import BaseMessage
 
 History = Conversation | Sequence[Message]
 
 
-def messages_of(history: History) -> Sequence[Message]:
-    return history.messages if isinstance(history, Conversation) else history
+def messages_of(history: Iterable[Message]) -> tuple[Message, ...]:
+    """The messages. A dialect's dicts would pass most operations untouched, so they are refused here."""
+    if isinstance(history, Conversation):
+        return history.messages
+    messages = tuple(history)
+    if not all(isinstance(message, BaseMessage) for message in messages):
+        raise UsageError("expected chatcodec's own messages; for other data, use convert or as_conversation")
+    return messages
 
 
 def with_messages(history: History, messages: Iterable[Message]) -> Conversation:
