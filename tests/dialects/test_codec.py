@@ -217,3 +217,10 @@ def test_an_object_that_is_no_json_gets_its_own_remedy():
         chatcodec.decode([{"role": "user", "content": b"hi"}])
     with pytest.raises(DecodeError, match=r"got int; correct the value"):
         chatcodec.decode([{"role": "user", "content": 5}])
+
+
+def test_input_that_is_not_in_the_dialect_named_says_which_it_is_in():
+    with pytest.raises(chatcodec.DecodeError, match="add the key, or read it with --from langchain4j"):
+        chatcodec.decode('[{"type": "AI", "text": "Nine."}]', "anthropic")
+    with pytest.raises(chatcodec.DecodeError, match=r"correct the value$"):
+        chatcodec.decode('[{"role": "tool", "content": 9}]', "openai")

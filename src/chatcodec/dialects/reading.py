@@ -1,6 +1,7 @@
 """From JSON to a conversation: straight into typed Structs where that works, else by way of a plain parse."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
@@ -50,8 +51,10 @@ def read(data: Any, dialect: Dialect | None, spell_for: Dialect | bool) -> Readi
     try:
         envelope, candidates = open_document(document, dialect)
         reader, wires = _load(envelope, candidates, text)
-    except DecodeError:
-        if dialect or (dialect := outside_claimant(document)) is None:
+    except DecodeError as error:
+        if dialect:
+            raise _with_other_dialect(error, document, dialect) from None
+        if (dialect := outside_claimant(document)) is None:
             raise
         envelope, _ = open_document(document, dialect)
         reader, wires = _load_each(envelope, dialect)
@@ -64,6 +67,19 @@ def read(data: Any, dialect: Dialect | None, spell_for: Dialect | bool) -> Readi
     target = lookup(name)
     conversation = target.dialect.writer(target).learn(reader.read(envelope, wires), envelope, document)
     return Reading(conversation, reader, wires, name, envelope.request is None)
+
+
+def _with_other_dialect(error: DecodeError, document: Any, named: Dialect) -> DecodeError:
+    """The error, which also says so if the input is detected as another family's."""
+    with suppress(DecodeError):
+        # `read` would parse a string a second time.
+        if (
+            not isinstance(document, str)
+            and (found := read(document, None, False)).reader.family != named.family
+        ):
+            hint = f"read it with --from {found.dialect}, which it is detected as"
+            error.remedy = f"{error.remedy}, or {hint}" if error.remedy else hint
+    return error
 
 
 def _as_text(data: Any) -> bytes | str | None:
