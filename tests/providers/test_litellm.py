@@ -63,6 +63,14 @@ def test_the_signature_in_an_id_reaches_no_other_provider(target, repair):
     assert TOKEN not in chatcodec.convert(document, target, allow="signature", edits=edits).data.decode()
 
 
+def test_a_repair_leaves_the_id_that_a_conversion_would_and_says_so():
+    (asked, answered), (change,) = chatcodec.repair(
+        [assistant(call(SIGNED_ID)), result(SIGNED_ID)], "anthropic"
+    )
+    assert asked.parts[0].id == answered.call_id == "call_1"
+    assert change.detail == "left out the signature, and gave the call and its result the id call_1"
+
+
 def test_calls_whose_ids_differ_only_in_the_signature_keep_their_results():
     document = stored("openai", "c__thought__QQ==", "c__thought__Qg==", "c", "__thought__Qw==")
     written = chatcodec.decode(chatcodec.convert(document, "gemini").data)

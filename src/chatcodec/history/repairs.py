@@ -16,7 +16,7 @@ from chatcodec.history.roles import opening_length, role_of
 from chatcodec.history.rules import Rules, Shape
 from chatcodec.history.selecting import latest
 from chatcodec.history.sequences import History
-from chatcodec.history.signed_ids import hides_signature, signature_in, with_new_id
+from chatcodec.history.signed_ids import bare_ids, hides_signature, with_new_id
 from chatcodec.history.tool_names import renamed_choice, renamed_tool
 from chatcodec.model import (
     AssistantMessage,
@@ -141,6 +141,10 @@ class _Mender:
         return CallIds(self.messages)
 
     @cached_property
+    def _bare_ids(self) -> dict[str, str]:
+        return bare_ids(self.messages, lambda _: False)
+
+    @cached_property
     def _names_in_use(self) -> set[str | None]:
         names = {message.name for message in self.messages} | {call.name for _, call in calls(self.messages)}
         return names | {tool.name for tool in self.draft.tools if isinstance(tool, Tool)}
@@ -214,16 +218,18 @@ class _Mender:
                 return call_id
 
     def call_id(self, index: int, position: int) -> str:
+        return self._give_id(index, position, self._new_id(call_at(self.messages, (index, position))))
+
+    repeated_id = call_id
+
+    def _give_id(self, index: int, position: int, call_id: str) -> str:
         call = call_at(self.messages, (index, position))
-        call_id = self._new_id(call)
         if hides_signature(call):
             self.draft.lose("signature", index)
         self.draft.parts(index)[position] = with_new_id(call, call_id)
         if (index, position) in self._results:
             self.draft.edit(self._results[index, position], call_id=call_id)
         return f"gave the call and its result the id {call_id}"
-
-    repeated_id = call_id
 
     def invalid_arguments(self, index: int, position: int) -> str:
         text = call_at(self.messages, (index, position)).arguments
@@ -273,11 +279,12 @@ class _Mender:
         part = self.messages[index].parts[position]
         if type(part) is Reasoning and not part.text:
             return self.unsigned_reasoning(index, position)
-        if type(part) is ToolCall and signature_in(part.id):
-            self.call_id(index, position)
+        done = "left out the signature"
+        if type(part) is ToolCall and part.id in self._bare_ids:
+            done += f", and {self._give_id(index, position, self._bare_ids[part.id])}"
         self.draft.lose("signature", index)
         self.draft.edit_part(index, position, signature=None)
-        return "left out the signature"
+        return done
 
     def unsigned_reasoning(self, index: int, position: int) -> str:
         part = self.messages[index].parts[position]
