@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from chatcodec.cli.status import one_line_errors, unwinding_when_terminated
+from chatcodec.cli.status import one_line_errors
 
 # Each module holds a click command under the command's own name.
 COMMANDS = {
@@ -35,7 +35,7 @@ class _Commands(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with one_line_errors(), unwinding_when_terminated():
+        with one_line_errors():
             return super().invoke(ctx)
 
 

@@ -5,7 +5,6 @@ A command raises any `ChatcodecError` or `OSError`, or ends with `sys.exit(Statu
 
 import os
 import re
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,10 +24,9 @@ class Status(IntEnum):
     FAILED = 1
     USAGE = 2
     REFUSED = 3
-    # What a shell reports for a process that SIGINT, SIGPIPE or SIGTERM ended.
+    # What a shell reports for a process that SIGINT or SIGPIPE ended.
     INTERRUPTED = 130
     PIPE_CLOSED = 141
-    TERMINATED = 143
 
 
 def status_of(error: Exception) -> Status:
@@ -46,16 +44,6 @@ def run_status(failed: int, refused: int) -> Status:
 
 def say_error(text: object) -> None:
     say(f"error: {text}")
-
-
-@contextmanager
-def unwinding_when_terminated() -> Iterator[None]:
-    """Let SIGTERM end workers and remove unfinished files, as Ctrl-C does."""
-    previous = signal.signal(signal.SIGTERM, lambda *_: sys.exit(Status.TERMINATED))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)
 
 
 @contextmanager
