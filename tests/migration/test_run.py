@@ -290,3 +290,11 @@ def test_the_samples_that_told_the_layout_are_not_kept(source, target):
     source.add_rows({"first": turns("u1"), "sampled only": turns("u1")})
     migrate(source, target, "langchain4j", ids=["first"], progress=records_alive)
     assert "sampled only" not in ids
+
+
+def test_a_trigger_that_refuses_a_conversation_holds_up_no_other(source, db):
+    source.add_rows({"a": turns("u1"), "bad": turns("u2"), "b": turns("u3")})
+    db.set_memory({}).refuse("chat_memory", "new.memory_id = 'bad'")
+    [rejection] = migrate(source, db, "langchain4j").rejections
+    assert (rejection.id, rejection.cause) == ("bad", "refused")
+    assert texts(db.memory()) == {"a": ["u1"], "b": ["u3"]}

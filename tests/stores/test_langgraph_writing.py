@@ -1,5 +1,6 @@
 """Threads that we write, as the graph that resumes them sees them."""
 
+import random
 import shutil
 import sys
 from datetime import date
@@ -16,6 +17,7 @@ from chatcodec.stores.base import StoreError
 from chatcodec.stores.langgraph import saving
 from tests.stores.chats import SECRET, counts, source_file, texts_in
 from tests.stores.graphs import builder, open_saver, resting_graph, thread
+from tests.support.databases import Db
 
 T = thread("t")
 both_channels = pytest.mark.parametrize("delta", [False, True], ids=["plain", "delta"])
@@ -171,3 +173,22 @@ def test_a_turn_that_a_graph_takes_during_the_write_is_not_hidden(tmp_path, monk
     monkeypatch.setattr(saving, "put", put_after_a_turn)
     [rejection] = to_graph(tmp_path, postgres_url, ["hi", "hello"]).rejections
     assert (rejection.cause, texts_in(postgres_url)) == ("read-back", {"t": ["hi", "meanwhile"]})
+
+
+def test_a_thread_that_the_database_refuses_costs_only_itself(tmp_path, checkpoints):
+    to_graph(tmp_path, checkpoints, ["hi"])
+    Db(checkpoints if "://" in checkpoints else Path(checkpoints)).refuse(
+        "checkpoints", "new.thread_id = 'bad'"
+    )
+    report = chatcodec.migrate(source_file(tmp_path, {"a": ["1"], "bad": ["2"], "b": ["3"]}), checkpoints)
+    assert [(rejection.id, rejection.cause) for rejection in report.rejections] == [("bad", "refused")]
+    assert texts_in(checkpoints) == {"t": ["hi"], "a": ["1"], "b": ["3"]}
+
+
+@pytest.mark.live
+def test_an_id_too_long_for_the_index_costs_only_its_thread(tmp_path, postgres_url):
+    long = random.Random(1).randbytes(3000).hex()
+    source = source_file(tmp_path, {"a": ["1"], long: ["2"], "b": ["3"]})
+    [rejection] = chatcodec.migrate(source, postgres_url, target_layout="langgraph").rejections
+    assert (rejection.id, rejection.cause) == (long, "refused")
+    assert texts_in(postgres_url) == {"a": ["1"], "b": ["3"]}

@@ -58,6 +58,17 @@ class Db:
             result = connection.execute(sa.text(statement), parameters)
             return [tuple(row) for row in result] if result.returns_rows else None
 
+    def refuse(self, table, condition):
+        """Add a trigger that refuses each new row that meets the condition."""
+        trigger = f"CREATE TRIGGER refusal BEFORE INSERT ON {table} FOR EACH ROW"
+        if self.kind == "sqlite":
+            self.sql(f"{trigger} WHEN {condition} BEGIN SELECT RAISE(ABORT, 'no'); END")
+        elif self.kind == "mysql":
+            self.sql(f"{trigger} IF {condition} THEN SIGNAL SQLSTATE '45000'; END IF")
+        else:
+            self.sql("CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE 'no'; END$$")
+            self.sql(f"{trigger} WHEN ({condition}) EXECUTE FUNCTION refuse()")
+
     def tables(self):
         return sorted(sa.inspect(self.engine).get_table_names())
 

@@ -1,9 +1,8 @@
 """LangGraph's checkpoints as a store: a conversation is the messages channel of a thread."""
 
-import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from types import ModuleType
 from typing import Any, Literal
 
@@ -19,7 +18,7 @@ from chatcodec.stores.langgraph.tables import Batch, Tables, Thread
 from chatcodec.stores.langgraph.values import UnreadableError, to_json
 from chatcodec.stores.layout import Layout, Limits
 from chatcodec.stores.registry import missing_extra
-from chatcodec.stores.sql.engine import BAD_ID, Database
+from chatcodec.stores.sql.engine import BAD_ID, Database, write_in_halves
 
 # In one transaction. PostgreSQL reckons with 64 locks for each by default.
 _THREADS_AT_ONCE = 50
@@ -176,21 +175,20 @@ class LangGraphStore(Store):
         return saving
 
     def write(self, writes: Sequence[Write]) -> dict[str, str]:
-        tables = self._tables or self._set_up()
+        transaction = partial(self._write, self._tables or self._set_up())
         faults: dict[str, str] = {}
         for start in range(0, len(writes), _THREADS_AT_ONCE):
-            faults |= self._write(tables, writes[start : start + _THREADS_AT_ONCE])
+            faults |= write_in_halves(transaction, writes[start : start + _THREADS_AT_ONCE])
         return faults
 
     @contextmanager
     def _saver(self, connection: sa.Connection) -> Iterator[Any]:
-        driver = connection.connection.driver_connection
+        """The saver works on the driver's connection, so its errors have yet to become SQLAlchemy's."""
+        driver, errors = connection.connection.driver_connection, self.database.dialect.loaded_dbapi.Error
         try:
             yield self._saving().open_saver(driver, self.layout.language)
-        except self.database.dialect.loaded_dbapi.Error as error:
-            # PostgreSQL's words may quote a value.
-            words = str(error) if isinstance(error, sqlite3.Error) else type(error).__name__
-            raise StoreError(f"{self.backend.address}: {words}") from None
+        except errors as error:
+            raise sa.exc.DBAPIError.instance("INSERT", None, error, errors) from None
 
     def _set_up(self) -> Tables:
         with self.database.writing() as connection, self._saver(connection) as saver:

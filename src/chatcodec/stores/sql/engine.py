@@ -1,7 +1,7 @@
 """The connection to a database: read-only unless asked, and with errors that are safe to show."""
 
 import sqlite3
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from chatcodec.model.errors import UsageError
 from chatcodec.stores.address import Address
-from chatcodec.stores.base import StoreError
+from chatcodec.stores.base import CHANGED, StoreError, Write
 from chatcodec.stores.registry import missing_extra
 from chatcodec.stores.sqlite_file import needs_tidying
 
@@ -24,8 +24,9 @@ _IDENTITY = {
     "postgresql": "SELECT extract(epoch FROM pg_postmaster_start_time()), current_database()",
     "mysql": "SELECT @@hostname, @@port, @@datadir",
 }
-# Text outside the column's character set, and a failed CHECK, which the driver calls operational errors.
-_MYSQL_BAD_VALUES = {1267, 1366, 3819, 4025}
+# Refusals that the drivers do not class as such. MySQL's: text outside the column's character set, a failed
+# CHECK, a trigger's SIGNAL. PostgreSQL's: a value too long for its index, a trigger's RAISE.
+_BAD_VALUES = {1267, 1366, 3819, 4025, 1644, "54000", "P0001"}
 _MYSQL_DEADLOCK = 1213
 
 
@@ -147,10 +148,11 @@ class Database:
         try:
             yield
         except sa.exc.DBAPIError as error:
-            code = error.orig.args[0] if error.orig and error.orig.args else None
+            first = error.orig.args[0] if error.orig and error.orig.args else None
+            code = getattr(error.orig, "sqlstate", None) if self.kind == "postgresql" else first
             if code == _MYSQL_DEADLOCK:
                 raise Overtaken(f"{self.address}: another writer got in the way") from None
-            if isinstance(error, (sa.exc.IntegrityError, sa.exc.DataError)) or code in _MYSQL_BAD_VALUES:
+            if isinstance(error, (sa.exc.IntegrityError, sa.exc.DataError)) or code in _BAD_VALUES:
                 raise RefusedValues(f"the database refused it: {self._describe(error)}") from None
             raise StoreError(f"{self.address}: {self._describe(error)}") from None
         except UnicodeEncodeError:
@@ -167,6 +169,21 @@ class Database:
         if (error.statement or "").startswith(("INSERT", "UPDATE")):
             return type(cause).__name__ if self.kind == "postgresql" else f"MySQL error {cause.args[0]}"
         return words
+
+
+def write_in_halves(
+    transaction: Callable[[Sequence[Write]], dict[str, str]], writes: Sequence[Write]
+) -> dict[str, str]:
+    """All in one transaction; if the database refuses that, each half in its own."""
+    try:
+        return transaction(writes)
+    except Overtaken:
+        return {write.id: CHANGED for write in writes}
+    except RefusedValues as error:
+        if len(writes) == 1:
+            return {writes[0].id: str(error)}
+    middle = len(writes) // 2
+    return write_in_halves(transaction, writes[:middle]) | write_in_halves(transaction, writes[middle:])
 
 
 def plain_rows(result: sa.CursorResult[Any], count: int) -> Sequence[Any]:

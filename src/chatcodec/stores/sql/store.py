@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from chatcodec.model.jsontext import HALF_EMOJI
 from chatcodec.stores.base import CHANGED, Record, Store, StoreError, Write
 from chatcodec.stores.layout import Limits
-from chatcodec.stores.sql.engine import BAD_ID, Database, Overtaken, RefusedValues
+from chatcodec.stores.sql.engine import BAD_ID, Database, RefusedValues, write_in_halves
 from chatcodec.stores.sql.layout import SqlLayout
 from chatcodec.stores.sql.reader import Reader, TooLarge
 from chatcodec.stores.sql.schema import limits_of
@@ -114,7 +114,7 @@ class TableStore(Store):
         if not self._is_ready:
             self._create()
         failed = {write.id: reason for write in writes if (reason := self._writer.unknown_role(write))}
-        return failed | self._write([write for write in writes if write.id not in failed])
+        return failed | write_in_halves(self._write, [write for write in writes if write.id not in failed])
 
     def _create(self) -> None:
         try:
@@ -129,20 +129,11 @@ class TableStore(Store):
         self._is_ready = self._was_seen = True
 
     def _write(self, writes: Sequence[Write]) -> dict[str, str]:
-        """All in one transaction; if the database refuses that, each half in its own."""
-        try:
-            with self._database.writing(self._table) as connection:
-                ids = [write.id for write in writes]
-                now = {record.id: record for record in self._reader.fetch(connection, ids)}
-                if now.keys() - ids:
-                    raise RefusedValues("the database takes its id for that of another conversation")
-                changed = {write.id: CHANGED for write in writes if now.get(write.id) != write.base}
-                self._writer.write(connection, [write for write in writes if write.id not in changed])
-        except Overtaken:
-            return {write.id: CHANGED for write in writes}
-        except RefusedValues as error:
-            if len(writes) == 1:
-                return {writes[0].id: str(error)}
-            middle = len(writes) // 2
-            return self._write(writes[:middle]) | self._write(writes[middle:])
+        with self._database.writing(self._table) as connection:
+            ids = [write.id for write in writes]
+            now = {record.id: record for record in self._reader.fetch(connection, ids)}
+            if now.keys() - ids:
+                raise RefusedValues("the database takes its id for that of another conversation")
+            changed = {write.id: CHANGED for write in writes if now.get(write.id) != write.base}
+            self._writer.write(connection, [write for write in writes if write.id not in changed])
         return changed
