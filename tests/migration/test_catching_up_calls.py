@@ -90,6 +90,8 @@ def test_a_window_of_legacy_calls_that_is_upgraded(catch_up):
         ("openai-functions", "g:1+f:2", "g:1+f:2 x=g:1 y=f:2 g:3+f:4"),
         ("langchain-functions", "u g:1+f:2+f:3 z=f:3 y=f:2", "z=f:3 y=f:2 x=g:1"),
         ("openai", "u f:1+f:2 x=f:1", "x=f:8 y=f:9"),
+        ("openai", "u f:1+f:2+g:3 z=g:3", "z=g:1 x=f:2"),
+        ("openai", "u f:1+f:2+g:3 x=f:1", "x=f:1 z=g:2"),
     ],
 )
 def test_a_result_without_a_sure_place_is_a_conflict(catch_up, to, first, later):

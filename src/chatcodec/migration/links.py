@@ -22,7 +22,7 @@ def linked(source: Sequence[Message], cut: int, target: Sequence[Message]) -> li
     shift = len(target) - cut
     shared, older = _counterparts(source[:cut], target)
     pairs = pair(source)
-    waiting = _Waiting(target, older)
+    waiting = _Waiting(target, older if _agree_on_ids(source[:cut], target, pairs) else set())
     meant: dict[int, CallPlace | None] = {}
     is_leading = all(type(message) in (ToolResult, SystemMessage) for message in source[:cut])
     for at in range(cut, len(source)):
@@ -57,19 +57,31 @@ def _counterparts(
     return shared, {place for places in by_tool.values() for place in places}
 
 
+def _agree_on_ids(source: Sequence[Message], target: Sequence[Message], pairs: dict[int, CallPlace]) -> bool:
+    """If results that both have, and whose calls the source has lost, differ in id, a like id is chance."""
+    ours, theirs = (
+        [(at, message.call_id) for at, message in enumerate(side) if type(message) is ToolResult]
+        for side in (source, target)
+    )
+    return all(
+        at in pairs or call_id in (None, other)
+        for (at, call_id), (_, other) in zip(reversed(ours), reversed(theirs), strict=False)
+    )
+
+
 class _Waiting:
     """The target's unanswered calls that the source's window has lost."""
 
     def __init__(self, target: Sequence[Message], older: set[CallPlace]) -> None:
         self._open = {place: call for place, call in survey(target).unanswered.items() if place in older}
-        # By id, by tool, and all. `pop` gives the latest message's calls first, in their order.
+        # By id, tool, both and neither. `pop` gives the latest message's calls first, in their order.
         self._lists: dict[tuple[str | None, str | None], list[CallPlace]] = defaultdict(list)
         for place, call in sorted(self._open.items(), key=lambda item: (item[0][0], -item[0][1])):
-            for key in {(call.id, None), (None, call.name), (None, None)}:
+            for key in {(call.id, call.name), (call.id, None), (None, call.name), (None, None)}:
                 self._lists[key].append(place)
 
     def take(self, result: ToolResult) -> CallPlace | None:
-        places = self._lists[(result.call_id, None) if result.call_id else (None, result.name)]
+        places = self._lists[result.call_id or None, result.name or None]
         while places:
             if self._open.pop(place := places.pop(), None):
                 return place
