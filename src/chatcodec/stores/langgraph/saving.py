@@ -1,5 +1,7 @@
 """Adding messages to a thread: one new checkpoint, put there by LangGraph's own saver."""
 
+import json
+import logging
 import sqlite3
 from datetime import UTC, datetime
 from functools import partial
@@ -24,6 +26,9 @@ _CHECKPOINT_FORMAT = 4
 _DELTA_COUNTERS = "counters_since_delta_snapshot"
 # The migrations that the PostgreSQL savers of both languages have under the same numbers.
 _SHARED_MIGRATIONS = 5
+
+# When the server refuses one of the saver's statements, psycopg logs a warning besides raising the error.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 
 class Verbatim:
@@ -75,6 +80,9 @@ def pack(item: bytes, language: Language, seed: str | None = None) -> Any:
         removes = name == "RemoveMessage"
         fields["id"] = fields.get("id") or message_id
     else:
+        # Python's saver would store a question mark in its place.
+        if b"\\ud" in item and jsontext.HALF_EMOJI.search(json.dumps(value, ensure_ascii=False, default=str)):
+            raise ValueError("LangGraph's saver for Python cannot store half an emoji")
         try:
             message: BaseMessage = messages_from_dict([value])[0]
             message.id = message.id or message_id
