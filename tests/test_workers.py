@@ -112,9 +112,10 @@ def test_reading_stays_close_behind_a_slow_item_and_closing_ends_the_workers():
 
 def test_a_ctrl_c_while_a_worker_starts_is_not_lost():
     script = """
-import os, signal
+import multiprocessing, os, signal
 from chatcodec.workers import ordered_map
 
+multiprocessing.set_start_method("fork")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 interrupt = lambda: signal.raise_signal(signal.SIGINT)
 os.register_at_fork(after_in_parent=interrupt, after_in_child=interrupt)

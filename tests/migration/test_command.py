@@ -70,6 +70,9 @@ def test_with_a_journal_only_the_first_rejections_are_shown(source, tmp_path):
         (["target.db", "--target-layout", "sql-rows"], "choose one with --to"),
         (["out.jsonl", "--target-layout", "n8n"], "is for the sql backend"),
         (["out.jsonl", "--to", "openai@finetune"], "no id for a rerun to find"),
+        (["target.db", "--target-layout", "redis-documents"], "is for the redis backend"),
+        (["-", "--to", "openai"], "standard input and output cannot be a store"),
+        (["mysql://127.0.0.1:1", "--to", "openai"], "name the database in the URL"),
         (["ftp://127.0.0.1/x", "--to", "openai"], "no store has the scheme ftp"),
     ],
 )

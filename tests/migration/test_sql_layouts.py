@@ -33,7 +33,7 @@ def layout(tmp_path):
 
 @pytest.mark.parametrize("name", [layout.name for layout in layouts_of("sql")])
 def test_each_layout_is_written_detected_extended_and_read(db, source, target, name):
-    to = None if load_layout(name).dialect else "openai"
+    to = None if load_layout(name, parse_address("any.db")).dialect else "openai"
     source.add_rows({UUID: turns("S", "u1 Tromsø ⛴", "a1")})
     assert counts(migrate(source, db, to, target_layout=name)) == (1, 0, 0)
     source.add_rows({UUID: turns("u2", "a2")})
@@ -207,7 +207,7 @@ def test_a_home_made_table_of_roles_and_texts(db, target, layout):
 )
 def test_a_wrong_layout_file_gets_one_clear_line(layout, text, reason):
     with pytest.raises(UsageError, match=reason) as caught:
-        load_layout(layout(text))
+        load_layout(layout(text), parse_address("any.db"))
     assert "\n" not in str(caught.value)
 
 
@@ -306,3 +306,11 @@ def test_many_rows_keep_their_order_in_a_table_with_an_odd_name(source, db):
     assert migrate(source.add_rows(chats), db, target_layout="langchain-sql", target_name=name).written == 2
     quote = "`" if db.kind == "mysql" else '"'
     assert texts(db.rows(quote + name.replace(":", r"\:") + quote)) == texts(chats)
+
+
+def test_a_layout_with_a_misspelt_column_is_not_met_with_advice_to_write_one(source, target, layout):
+    typo = layout("format: 1\nbackend: sql\ntable: message_store\nkey: sesion\norder: id\nmessage: message")
+    with pytest.raises(
+        StoreError, match=r"session_id, message\); compare that with the names in layout mine"
+    ):
+        migrate(source.add_rows({"s": turns("u1")}), target, "openai", source_layout=typo)

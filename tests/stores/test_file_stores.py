@@ -210,7 +210,9 @@ def test_a_single_file_is_a_source_and_takes_only_one_conversation(tmp_path):
     path = tmp_path / "trip.json"
     source = source_file(tmp_path, {"a": ["hi"], "b": ["hi", "other"]})
     for expected in [(1, 0, 1), (0, 1, 1)]:
-        assert counts(chatcodec.migrate(source, path, "openai", target_layout="single-file")) == expected
+        report = chatcodec.migrate(source, path, "openai", target_layout="single-file")
+        assert counts(report) == expected
+        assert "choose it with --id" in report.rejections[0].reason
     assert texts_in(path) == {"trip": ["hi"]}
 
 
@@ -250,3 +252,13 @@ def test_long_json_lines_keep_their_order_when_some_grow(tmp_path):
         chats |= {key: [*chats[key], "more"] for key in growing}
         chatcodec.migrate(source_file(tmp_path, chats), target, "openai")
         assert list(texts_in(target).items()) == list(chats.items())
+
+
+def test_lines_of_one_dialect_take_no_other_for_their_plain_conversations(tmp_path):
+    call = {"id": "1", "type": "function", "function": {"name": "f", "arguments": "{}"}}
+    with_call = [*turns("hi"), {"role": "assistant", "tool_calls": [call]}]
+    target = source_file(tmp_path, {"plain": ["hi"], "agent": with_call}, "target.jsonl")
+    before = target.read_bytes()
+    with pytest.raises(StoreError, match="holds something else than anthropic"):
+        chatcodec.migrate(source_file(tmp_path, {"plain": with_call}), target, "anthropic")
+    assert target.read_bytes() == before

@@ -85,6 +85,8 @@ def test_stale_writes_are_refused(checkpoints, refuses_stale_writes):
     [
         ({"type": "remove", "data": {"content": "", "id": "1"}}, "--apply-removals"),
         ({"type": "tool", "data": {"content": SECRET, "tool_call_id": "c", "artifact": 2**70}}, "64 bits"),
+        ({"type": "human", "data": {"content": f"{SECRET} \ud83d"}}, "half an emoji"),
+        ({"type": "ai", "data": {"content": "", "response_metadata": {"\ude00": 1}}}, "half an emoji"),
     ],
 )
 def test_what_a_thread_cannot_hold_is_rejected_before_writing(tmp_path, message, reason, dry_run):
@@ -192,3 +194,15 @@ def test_an_id_too_long_for_the_index_costs_only_its_thread(tmp_path, postgres_u
     [rejection] = chatcodec.migrate(source, postgres_url, target_layout="langgraph").rejections
     assert (rejection.id, rejection.cause) == (long, "refused")
     assert texts_in(postgres_url) == {"a": ["1"], "b": ["3"]}
+
+
+def test_a_whole_emoji_and_the_text_of_an_escape_are_stored(tmp_path):
+    said = ["\N{GRINNING FACE}", r"\ud83d"]
+    assert counts(to_graph(tmp_path, tmp_path / "graph.db", said)) == (1, 0, 0)
+    assert texts_in(tmp_path / "graph.db") == {"t": said}
+
+
+@pytest.mark.live
+def test_a_missing_schema_is_named(tmp_path, postgres_url):
+    with pytest.raises(StoreError, match="the schema does not exist"):
+        to_graph(tmp_path, f"{postgres_url}?options=-csearch_path%3Dnope", ["hi"])

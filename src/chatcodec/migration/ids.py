@@ -72,6 +72,10 @@ class Addresser:
                 tasks.append(Rejection(record.id, "id", fault + way_out))
             elif rival == record.id:
                 tasks.append(Rejection(record.id, "conflict", "the source has this id more than once"))
+            elif rival is not None and key == self._limits.key(mapped_id(name)):
+                tasks.append(
+                    Rejection(record.id, "id", "the target takes one conversation; choose it with --id")
+                )
             elif rival is not None:
                 tasks.append(
                     Rejection(record.id, "id", f"in the target its id collides with {rival!r}{way_out}")

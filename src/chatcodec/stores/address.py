@@ -51,6 +51,8 @@ def parse_address(given: str | os.PathLike[str]) -> Address:
     # Taken for a path, either would be a folder to write to, and the second would show its password.
     if not text.strip():
         raise UsageError("a store's address is empty; give a path or a URL")
+    if text == "-":
+        raise UsageError("standard input and output cannot be a store; name a file")
     if _NO_PATH.search(text) and not Path(text).exists():
         raise UsageError("an address is neither a path nor a URL; write SCHEME://USER:PASSWORD@HOST/DATABASE")
     return Address("sqlite" if is_sqlite(Path(text)) else "file", text)

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from chatcodec import codec
-from chatcodec.model import jsontext
+from chatcodec.model import Message, jsontext
 from chatcodec.model.errors import DecodeError, UsageError
 from chatcodec.stores.address import Address, parse_address
 from chatcodec.stores.base import Backend, Record, Store, StoreError
@@ -66,7 +66,7 @@ def _source(
     """Apart from `open_source`, whose variables would keep the samples in memory for the whole run."""
     found = [candidate for candidate in _candidates(offers, name, is_chosen=is_chosen) if candidate.records]
     if not found:
-        raise StoreError(_nothing_found(address, offers, name))
+        raise StoreError(_nothing_found(address, offers, name, is_chosen=is_chosen))
     if dialect:
         found = [candidate for candidate in found if _holds(candidate, dialect)] or found
     return _only(found, address, "source")
@@ -111,7 +111,7 @@ def written_dialect(layout: Layout, to: str | None) -> str:
 
 
 def _other_dialect(address: Address, store: Store, to: str | None) -> StoreError:
-    held = f"{store.layout.dialect}, not {to}" if store.layout.dialect else f"nothing that reads as {to}"
+    held = f"{store.layout.dialect}, not {to}" if store.layout.dialect else f"something else than {to}"
     return StoreError(f"{address}: {store.label} holds {held}; write to another place")
 
 
@@ -125,11 +125,7 @@ def _connect(stack: ExitStack, address: Address, layout: Location | None, *, wri
     if layout is None:
         layouts = {name: layouts_of(name) for name in names}
     else:
-        chosen = load_layout(layout)
-        if chosen.backend not in names:
-            raise UsageError(
-                f"layout {chosen.name} is for the {chosen.backend} backend, which {address} is not"
-            )
+        chosen = load_layout(layout, address)
         layouts = {chosen.backend: [chosen]}
     return [
         (stack.enter_context(backend_type(name)(address, writable=writable)), layouts[name])
@@ -187,14 +183,21 @@ def _holds(candidate: _Candidate, dialect: str, *, is_named: bool = False) -> bo
     shows_nothing = not candidate.records or (is_named and not candidate.messages)
     if candidate.store.layout.dialect is not None or shows_nothing:
         return _takes(candidate.store.layout, dialect)
-    empty = 0
-    for record in candidate.records:
-        with suppress(DecodeError):
-            messages = codec.read(record.data, dialect, spelling=False)[1].messages
-            if any(message.parts for message in messages):
-                return True
-            empty += not messages
-    return empty == len(candidate.records)
+    histories = [_messages(record, dialect) for record in candidate.records]
+    # Plain text reads alike in several dialects, so one conversation of another dialect outweighs it.
+    for record, messages in zip(candidate.records, histories, strict=True):
+        if messages is None and _messages(record, None):
+            return False
+    return all(messages == () for messages in histories) or any(
+        message.parts for messages in histories for message in messages or ()
+    )
+
+
+def _messages(record: Record, dialect: str | None) -> tuple[Message, ...] | None:
+    try:
+        return tuple(codec.read(record.data, dialect, spelling=False)[1].messages)
+    except DecodeError:
+        return None
 
 
 def _only(candidates: list[_Candidate], address: Address, side: str) -> Store:
@@ -227,15 +230,15 @@ def _default(offers: Sequence[_Offer], address: Address, to: str) -> tuple[Backe
     raise UsageError(f"no layout is the default for {dialect} at {address}; {hint}give --target-layout")
 
 
-def _nothing_found(address: Address, offers: Sequence[_Offer], name: str | None) -> str:
+def _nothing_found(address: Address, offers: Sequence[_Offer], name: str | None, *, is_chosen: bool) -> str:
     contents = list(dict.fromkeys(item for backend, _ in offers for item in backend.contents()))
     where = f" under {name!r}" if name else ""
     if not contents:
         return f"{address}: no conversations found{where}; it is empty"
-    return (
-        f"{address}: no conversations found{where}; it has {_listed(contents)}; "
-        "describe a layout of your own with --source-layout FILE"
-    )
+    way_out = "describe a layout of your own with --source-layout FILE"
+    if is_chosen:
+        way_out = f"compare that with the names in layout {offers[0][1][0].name}"
+    return f"{address}: no conversations found{where}; it has {_listed(contents)}; {way_out}"
 
 
 def _listed(items: Sequence[str]) -> str:

@@ -10,6 +10,7 @@ import msgspec
 import yaml
 
 from chatcodec.model.errors import UsageError
+from chatcodec.stores.address import Address
 from chatcodec.stores.base import Backend, StoreError
 from chatcodec.stores.layout import Layout
 
@@ -38,15 +39,15 @@ def backend_type(name: str) -> type[Backend[Any]]:
     module, _, attribute = entry.where.partition(":")
     try:
         found: type[Backend[Any]] = getattr(import_module(module), attribute)
-    except ModuleNotFoundError as error:
+    except ModuleNotFoundError:
         if entry.extra is None:
             raise
-        raise missing_extra(error, entry.extra) from None
+        raise missing_extra(entry.extra) from None
     return found
 
 
-def missing_extra(error: ImportError, extra: str) -> StoreError:
-    return StoreError(f"{error.name} is not installed; run: pip install 'chatcodec[{extra}]'")
+def missing_extra(extra: str) -> StoreError:
+    return StoreError(f"this needs the extra {extra}; run: pip install 'chatcodec[{extra}]'")
 
 
 @cache
@@ -62,14 +63,16 @@ def layouts_of(backend: str) -> list[Layout]:
     return [_build(fields, name) for name, fields in _built_in().items() if fields["backend"] == backend]
 
 
-def load_layout(given: str | os.PathLike[str]) -> Layout:
-    """A built-in layout by name, or a user's from a YAML file."""
+def load_layout(given: str | os.PathLike[str], address: Address) -> Layout:
+    """A built-in layout by name, or a user's from a YAML file, for the store at `address`."""
     name = os.fspath(given)
-    if name in _built_in():
-        return _build(_built_in()[name], name)
-    if not Path(name).is_file():
+    if name not in _built_in() and not Path(name).is_file():
         raise UsageError(f"no layout or file is named {name!r}; the layouts are {', '.join(_built_in())}")
-    return _build(_read(Path(name)), name)
+    fields = _built_in().get(name) or _read(Path(name))
+    backend = fields["backend"]
+    if address.scheme not in BACKENDS[backend].schemes:
+        raise UsageError(f"layout {fields['name']} is for the {backend} backend, which {address} is not")
+    return _build(fields, name)
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -170,8 +170,8 @@ class LangGraphStore(Store):
             from chatcodec.stores.langgraph import saving
 
             saving.saver_type(postgres=self.postgres)
-        except ImportError as error:
-            raise missing_extra(error, "langgraph-postgres" if self.postgres else "langgraph") from None
+        except ImportError:
+            raise missing_extra("langgraph-postgres" if self.postgres else "langgraph") from None
         return saving
 
     def write(self, writes: Sequence[Write]) -> dict[str, str]:

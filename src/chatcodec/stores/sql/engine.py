@@ -28,6 +28,7 @@ _IDENTITY = {
 # CHECK, a trigger's SIGNAL. PostgreSQL's: a value too long for its index, a trigger's RAISE.
 _BAD_VALUES = {1267, 1366, 3819, 4025, 1644, "54000", "P0001"}
 _MYSQL_DEADLOCK = 1213
+_NO_SCHEMA = "3F000"
 
 
 class Overtaken(StoreError):
@@ -45,8 +46,8 @@ class Database:
         self.kind = address.scheme
         try:
             self._engine = self._sqlite() if self.kind == "sqlite" else self._server()
-        except ImportError as error:
-            raise missing_extra(error, self.kind) from None
+        except ImportError:
+            raise missing_extra(self.kind) from None
 
     @property
     def exists(self) -> bool:
@@ -112,7 +113,7 @@ class Database:
             uri = f"{path.as_uri()}?mode={mode}"
             # The window memory calls from any thread, one at a time.
             connection = sqlite3.connect(
-                uri, _LOCK_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+                uri, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False, uri=True
             )
             # By default, one value that is no UTF-8 fails every query that meets it.
             connection.text_factory = lambda text: text.decode("utf-8", "surrogateescape")
@@ -135,6 +136,8 @@ class Database:
         url = url.set(drivername=_DRIVERS[self.kind])
         settings: dict[str, Any] = {"connect_timeout": _CONNECT_SECONDS}
         if self.kind == "mysql":
+            if not (url.database or url.query.keys() & {"database", "db"}):
+                raise UsageError(f"{self.address}: name the database in the URL, as in mysql://HOST/DATABASE")
             # Outside strict mode, MySQL cuts a value that is too long and carries on.
             mode = "SET sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES')"
             settings |= {"charset": "utf8mb4", "init_command": mode}
@@ -166,6 +169,8 @@ class Database:
             return words
         if error.connection_invalidated:
             return "the connection was lost"
+        if getattr(cause, "sqlstate", None) == _NO_SCHEMA:
+            return "the schema does not exist; create it first"
         if (error.statement or "").startswith(("INSERT", "UPDATE")):
             return type(cause).__name__ if self.kind == "postgresql" else f"MySQL error {cause.args[0]}"
         return words
