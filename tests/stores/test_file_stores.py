@@ -259,6 +259,6 @@ def test_lines_of_one_dialect_take_no_other_for_their_plain_conversations(tmp_pa
     with_call = [*turns("hi"), {"role": "assistant", "tool_calls": [call]}]
     target = source_file(tmp_path, {"plain": ["hi"], "agent": with_call}, "target.jsonl")
     before = target.read_bytes()
-    with pytest.raises(StoreError, match="holds something else than anthropic"):
+    with pytest.raises(StoreError, match="holds something other than anthropic"):
         chatcodec.migrate(source_file(tmp_path, {"plain": with_call}), target, "anthropic")
     assert target.read_bytes() == before

@@ -122,7 +122,7 @@ class MongoBackend(Backend[MongoLayout]):
             store = MongoStore(self, layout, database[name or layout.collection])
             if store.collection.find_one() and not store.fits():
                 raise StoreError(
-                    f"{self.address}: {store.label} holds something else than layout {layout.name}"
+                    f"{self.address}: {store.label} holds something other than layout {layout.name}"
                 )
         return store
 

@@ -111,7 +111,7 @@ def written_dialect(layout: Layout, to: str | None) -> str:
 
 
 def _other_dialect(address: Address, store: Store, to: str | None) -> StoreError:
-    held = f"{store.layout.dialect}, not {to}" if store.layout.dialect else f"something else than {to}"
+    held = f"{store.layout.dialect}, not {to}" if store.layout.dialect else f"something other than {to}"
     return StoreError(f"{address}: {store.label} holds {held}; write to another place")
 
 

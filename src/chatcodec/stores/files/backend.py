@@ -78,7 +78,7 @@ class FileBackend(Backend[FileLayout]):
 
     def new(self, layout: FileLayout, name: str | None) -> Store:
         if self._shape() not in (None, layout.shape) or (layout.shape == "folder" and self.path.is_file()):
-            raise StoreError(f"{self.path} holds something else than layout {layout.name}")
+            raise StoreError(f"{self.path} holds something other than layout {layout.name}")
         return self._store(layout, name)
 
     def contents(self) -> list[str]:

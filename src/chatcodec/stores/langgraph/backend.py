@@ -93,7 +93,7 @@ class LangGraphBackend(Backend[LangGraphLayout]):
             raise StoreError("LangGraph's tables have fixed names; leave out the table's name")
         if self.tables and (self.tables.foreign or self.tables.complete):
             raise StoreError(
-                f"{self.address}: table checkpoints holds something else than layout {layout.name}"
+                f"{self.address}: table checkpoints holds something other than layout {layout.name}"
             )
         return LangGraphStore(self, layout)
 
