@@ -79,7 +79,7 @@ def library(run: Run) -> Iterator[str]:
     for name, make in KINDS.items():
         kind = make(run)
         for direction, (chats, ours, theirs) in directions(kind).items():
-            rounds = run.rounds(3 if len(chats) == 1 else 5)
+            rounds = run.rounds(3 if len(chats) == 1 else 7)
             rows.setdefault(direction, []).append(
                 [name, *_against_langchain(kind, chats, ours, theirs, rounds)]
             )
@@ -97,7 +97,7 @@ def pairs(run: Run) -> Iterator[str]:
         for target in names:
             job = partial(chatcodec.convert, to=target, allow="all")
             ratios[source, target] = ratio(
-                *in_turns(on_each(to_json(job), texts), limit(texts, job), rounds=run.rounds(3))
+                *in_turns(on_each(to_json(job), texts), limit(texts, job), rounds=run.rounds(7))
             )
     yield table(["from ↓ to →", *names], ([a, *(times(ratios[a, b]) for b in names)] for a in names))
     across = [ratios[pair] for pair in permutations(names, 2)]

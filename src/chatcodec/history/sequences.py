@@ -15,7 +15,7 @@ def messages_of(history: Iterable[Message]) -> tuple[Message, ...]:
     if isinstance(history, Conversation):
         return history.messages
     messages = tuple(history)
-    if not all(isinstance(message, BaseMessage) for message in messages):
+    if not all(issubclass(kind, BaseMessage) for kind in set(map(type, messages))):
         raise UsageError("expected chatcodec's own messages; for other data, use convert or as_conversation")
     return messages
 

@@ -1,15 +1,14 @@
 """JSON text in and out, without rounding a number or dropping a NaN or half an emoji."""
 
 import json
+import marshal
 import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
 from decimal import Decimal, InvalidOperation
 from itertools import repeat
 from typing import Any
-from uuid import UUID
 
 import msgspec
 
@@ -19,8 +18,6 @@ MAX_DEPTH = 200
 MAX_DOCUMENT_BYTES = 256 * 2**20
 
 HALF_EMOJI = re.compile("[\ud800-\udfff]")
-# msgspec would turn these into text.
-_NO_JSON = (bytes, bytearray, memoryview, date, datetime, time, timedelta, UUID, Decimal)
 _ARRAYS = (list, tuple)
 _SCALARS = frozenset({str, int, bool, type(None)})
 
@@ -64,11 +61,11 @@ def as_builtins(value: Any) -> Any:
 
 
 def without_subclasses(value: Any) -> Any:
-    """A copy in which `type(x) is str` can be trusted. What is no JSON is left for a reader to refuse."""
-    with suppress(TypeError, RecursionError):
-        # No encoder's walk would do, as they all pass an enum. A set or a dataclass comes out unequal.
-        if (copied := msgspec.to_builtins(value, builtin_types=_NO_JSON, enc_hook=_base_value)) == value:
-            return copied
+    """The value, or a copy, in which `type(x) is str` can be trusted. A reader refuses what is no JSON."""
+    with suppress(ValueError):
+        # The one walk in C that takes exact types alone; msgspec's all pass an enum.
+        marshal.dumps(value)
+        return value
     try:
         return _with_base_values(value)
     except RecursionError:
