@@ -4,7 +4,6 @@ import hashlib
 from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
-from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,7 +12,6 @@ from chatcodec.model import AssistantChunk, AssistantMessage, Message, Part, Too
 
 # Where a call stands: the index of its message, and of the part in that message.
 CallPlace = tuple[int, int]
-Key = TypeVar("Key")
 _ANY_ID = "\0"
 
 
@@ -25,16 +23,19 @@ def pair(messages: Sequence[Message]) -> dict[int, CallPlace]:
     in order. Only a call with an id can be answered twice.
     """
     pairs: dict[int, CallPlace] = {}
-    # Per key, the latest message that has such calls, and the positions of its calls, last first.
-    by_id: dict[str, tuple[int, list[int]]] = {}
+    # Per id, the call that its next result answers; and per call, the next with that id in its message.
+    by_id: dict[str, CallPlace] = {}
+    twins: dict[CallPlace, CallPlace] = {}
+    # Per name, the latest message that has such calls, and the positions of its calls, last first.
     by_name: dict[str | None, tuple[int, list[int]]] = {}
     answered: set[CallPlace] = set()
     for index, message in enumerate(messages):
         if type(message) is ToolResult:
             if message.call_id is not None:
-                if waiting := by_id.get(message.call_id):
-                    owner, positions = waiting
-                    pairs[index] = owner, positions.pop() if len(positions) > 1 else positions[0]
+                if place := by_id.get(message.call_id):
+                    pairs[index] = place
+                    if twins and place in twins:
+                        by_id[message.call_id] = twins[place]
             elif waiting := by_name.get(message.name or None):
                 owner, positions = waiting
                 while positions and (owner, positions[-1]) in answered:
@@ -54,14 +55,16 @@ def pair(messages: Sequence[Message]) -> dict[int, CallPlace]:
                     _enqueue(by_name, part.name or None, index, position)
                     if part.name:
                         _enqueue(by_name, None, index, position)
-                elif part.id in by_id:
-                    _enqueue(by_id, part.id, index, position)
                 else:
-                    by_id[part.id] = index, [position]
+                    if part.id in by_id and by_id[part.id][0] == index:
+                        twins[index, position] = by_id[part.id]
+                    by_id[part.id] = index, position
     return pairs
 
 
-def _enqueue(waiting: dict[Key, tuple[int, list[int]]], key: Key, index: int, position: int) -> None:
+def _enqueue(
+    waiting: dict[str | None, tuple[int, list[int]]], key: str | None, index: int, position: int
+) -> None:
     latest = waiting.get(key)
     if latest is not None and latest[0] == index:
         latest[1].append(position)
