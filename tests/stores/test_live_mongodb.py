@@ -123,7 +123,7 @@ def test_other_collections_are_listed_and_left_alone(database, mongodb_url, tmp_
     database.chat_memory.insert_one({"name": "ida"})
     with pytest.raises(StoreError, match=r"it has collection chat_memory \(_id, name\)"):
         texts_in(mongodb_url)
-    with pytest.raises(StoreError, match="holds something else"):
+    with pytest.raises(StoreError, match="holds something other"):
         chatcodec.migrate(source_file(tmp_path, {"a": ["hi"]}), mongodb_url, "langchain4j")
 
 
