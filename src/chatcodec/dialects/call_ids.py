@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from chatcodec.history.pairing import CallIds, call_at, calls, pair
+from chatcodec.history.pairing import CallIds, call_at, pair
 from chatcodec.history.rules import Shape
 from chatcodec.model import Message, Part, ToolCall, ToolResult
 
@@ -13,11 +13,9 @@ def acceptable_ids(
     messages: Sequence[Message], shape: Shape, unique: bool, is_own: Callable[[Message], bool]
 ) -> list[Message]:
     """Messages that change are copies, and pairing stays as it was. Own messages keep their calls' ids."""
-    distinct = {call.id for _, call in calls(messages)}
-    distinct.update([message.call_id for message in messages if type(message) is ToolResult])
     maker = CallIds(messages)
     # What each id became at its first use, so that a result before its call still names that call.
-    first = {old: old if shape.fits(old) else maker.make(old, "") for old in filter(None, distinct)}
+    first = {old: old if shape.fits(old) else maker.make(old, "") for old in filter(None, maker.taken)}
     seen: set[str] = set()
 
     def renamed(part: Part, keep: bool) -> Part:

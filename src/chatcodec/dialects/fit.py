@@ -210,7 +210,7 @@ class Fitter(MessageFitter):
     def _with_ids(self, messages: list[Message]) -> list[Message]:
         done = with_call_ids(messages, self._pairs_of(messages))
         for position in compress(count(), map(is_not, messages, done)):
-            self.notes.append(("generated-id", self.origins[position], _id_place(done[position]), None))
+            self.notes.append(("generated-id", self.origins[position], id_place(done[position]), None))
         return done
 
     def _as_legacy(self, messages: list[Message]) -> list[Message]:
@@ -225,7 +225,7 @@ class Fitter(MessageFitter):
             if message is not messages[position]:
                 notes["calls-split", index, ".parts", None] = None
             if done[at] is not message:
-                notes["call-id", index, _id_place(message), None] = None
+                notes["call-id", index, id_place(message), None] = None
             if type(message) is ToolResult:
                 old, new = pairs.get(position), new_pairs.get(at)
                 if (old and call_at(messages, old)) is not (new and call_at(linked, new)):
@@ -235,5 +235,6 @@ class Fitter(MessageFitter):
         return done
 
 
-def _id_place(message: Message) -> str:
+def id_place(message: Message) -> str:
+    """Where a loss about a message's call ids points."""
     return ".call_id" if type(message) is ToolResult else ".parts"

@@ -53,7 +53,6 @@ class MessageFitter(PartFitter):
         self._lacks_ids = self._modern = False
 
     def _fit_message(self, message: Message, position: int, plain_parts: bool) -> Message | None:
-        self.index = self.origins[position]
         self.own = message.spelling is not None and self.is_own(message)
         if type(message) is OpaqueMessage:
             if self.holds_opaque(message):

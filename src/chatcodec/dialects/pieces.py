@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from chatcodec.dialects.base import Target
 from chatcodec.dialects.call_ids import acceptable_ids
 from chatcodec.dialects.envelope import CONTENT_KEYS, REQUEST, Envelope
-from chatcodec.dialects.openai.tools import check_declared_name
+from chatcodec.dialects.fit import id_place
 from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.wire import Leftovers
 from chatcodec.dialects.writer import Writer
@@ -166,8 +166,7 @@ class PieceWriter(Writer):
         renamed = acceptable_ids(self.fitted, shape, self.unique_ids, self.is_own)
         for position, (before, after) in enumerate(zip(self.fitted, renamed, strict=True)):
             if before is not after:
-                place = ".call_id" if type(before) is ToolResult else ".parts"
-                self.notes.append(("rewritten-id", self.origins[position], place, None))
+                self.notes.append(("rewritten-id", self.origins[position], id_place(before), None))
                 if self.written[position] is not None:
                     self.written[position], renamed[position] = None, replace(after, extras=())
         self.fitted = renamed
@@ -188,7 +187,7 @@ class PieceWriter(Writer):
         for number, tool in enumerate(conversation.tools):
             place = f".tools[{number}]"
             if isinstance(tool, Tool):
-                check_declared_name(self, tool, place)
+                self.check_declared_name(tool, place)
                 held.append((tool, self.place(self.fit_extras(tool, place), self.write_tool(tool, place))))
             elif tool.dialect == self.family:
                 held.append((tool, self.value(tool.value, place)))

@@ -24,6 +24,7 @@ from chatcodec.model import (
     Patch,
     Spelling,
     Text,
+    Tool,
     ToolCall,
     jsontext,
 )
@@ -70,6 +71,12 @@ class Writer(Fitter):
 
     def holds_tools(self, forms: tuple[str, ...]) -> bool:
         return "tool-definitions" in self.holds
+
+    def check_declared_name(self, tool: Tool, place: str) -> None:
+        """The name stays as it is, since the application dispatches on it."""
+        shape = self.abilities.rules.declared_name
+        if shape and not self.own and not shape.fits(tool.name):
+            self.lose("tool-name", f"{place}.name")
 
     def is_response(self, messages: Sequence[Message]) -> bool:
         """Whether a response can still hold the messages, which may have been edited."""
@@ -311,6 +318,6 @@ class Writer(Fitter):
 
     def again(self) -> "Writer":
         """A writer for the same target that has reported nothing."""
-        writer = type(self)(self.target, self.signatures_from)
+        writer = type(self)(self.target)
         writer.holds = self.holds
         return writer

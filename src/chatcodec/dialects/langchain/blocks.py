@@ -45,6 +45,7 @@ _PROVIDERS_KEYS = {
     (responses.FAMILY, (responses.ITEM_KEY, "id")),
     (responses.FAMILY, (responses.ITEM_KEY, "phase")),
 }
+PROVIDERS_WITH_KEYS = frozenset(family for family, _ in _PROVIDERS_KEYS)
 
 
 def owner_of(block: Any) -> str:

@@ -10,6 +10,7 @@ from chatcodec.dialects.fit import QuickWriters
 from chatcodec.dialects.langchain import metadata, shapes, skeletons
 from chatcodec.dialects.langchain.blocks import (
     CALL_BLOCKS,
+    PROVIDERS_WITH_KEYS,
     has_item_id,
     is_providers_key,
     owner_of,
@@ -50,7 +51,7 @@ class LangChainWriter(Writer):
     def __init__(self, target: Target, signatures_from: str | None = None) -> None:
         super().__init__(target, signatures_from)
         self.javascript = self.rounds_integers = target.dialect.name == "langchain-js"
-        self.families = (self.family, "anthropic", "openai-responses")
+        self.families = (self.family, *PROVIDERS_WITH_KEYS)
         self._human, self._ai, self._tool = skeletons.JAVASCRIPT if self.javascript else skeletons.PYTHON
         self.shape = (target.variant,) if target.variant not in (None, "stored") else ()
 

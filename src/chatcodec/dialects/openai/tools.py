@@ -52,20 +52,13 @@ def match_choice(request: dict[str, Any]) -> None:
                 del request["tool_choice"]
 
 
-def check_declared_name(writer: Writer, tool: Tool, place: str) -> None:
-    """The name stays as it is, since the application dispatches on it."""
-    shape = writer.abilities.rules.declared_name
-    if shape and not writer.own and not shape.fits(tool.name):
-        writer.lose("tool-name", f"{place}.name")
-
-
 def write_tools(writer: Writer, tools: tuple[Tool | OpaquePart, ...]) -> dict[str, Any]:
     legacy = "legacy" in writer.forms(tools[0]) if writer.own else writer.abilities.calls == "legacy"
     written = []
     for number, tool in enumerate(tools):
         place = f".tools[{number}]"
         if isinstance(tool, Tool):
-            check_declared_name(writer, tool, place)
+            writer.check_declared_name(tool, place)
             if tool.cache:
                 writer.lose("cache-control", f"{place}.cache")
             function = {

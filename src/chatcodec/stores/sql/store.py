@@ -61,8 +61,9 @@ class TableStore(Store):
     def scan(self) -> Iterator[Record]:
         if None in self._keys:
             yield Record("", fault="some rows have NULL for their conversation's id")
-        yield from (Record(name, fault=BAD_ID) for name in filter(HALF_EMOJI.search, self.ids()))
-        readable = list(filterfalse(HALF_EMOJI.search, self.ids()))
+        ids = self.ids()
+        yield from (Record(name, fault=BAD_ID) for name in filter(HALF_EMOJI.search, ids))
+        readable = list(filterfalse(HALF_EMOJI.search, ids))
         yield from self.require(readable, "it was deleted during the run, or its id cannot be looked up")
 
     def select(self, ids: Sequence[str]) -> Iterator[Record]:
