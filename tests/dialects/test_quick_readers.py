@@ -1,11 +1,15 @@
 """The quick ways to typed messages read what a reader's `load` does."""
 
 import json
+from typing import Any
 
+import msgspec
 import pytest
 
 import chatcodec
 from chatcodec import DecodeError, Usage
+from chatcodec.dialects.openai.wire import Assistant
+from chatcodec.model import jsontext
 
 ASKED = {"role": "user", "content": "Fare?"}
 TEXT = {"type": "text", "text": "Nine."}
@@ -46,3 +50,24 @@ def test_what_is_no_json_is_named_among_messages_of_several_shapes(odd, reason):
     ]
     with pytest.raises(DecodeError, match=rf"\$\[2\]: .*{reason}"):
         chatcodec.convert(messages, "openai")
+
+
+OPENAI_FREE_KEYS = [field.name for field in msgspec.structs.fields(Assistant) if field.type is Any]
+
+
+@pytest.mark.parametrize("value", [False, 0])
+@pytest.mark.parametrize(
+    ("source", "holding"),
+    [
+        *(
+            ("openai", lambda value, key=key: [ASKED, {"role": "assistant", "content": "Nine.", key: value}])
+            for key in OPENAI_FREE_KEYS
+        ),
+        ("anthropic", lambda value: {"messages": [{**ASKED, "content": [{**TEXT, "citations": value}]}]}),
+        ("langchain-js", lambda value: [{"type": "human", "data": {"content": "Fare?", "lc_kwargs": value}}]),
+    ],
+)
+def test_false_and_zero_under_a_known_key_are_kept_or_reported(source, holding, value):
+    data = json.dumps(holding(value))
+    assert [loss.code for loss in chatcodec.convert(data, "gemini", source).losses] == ["unknown-key"]
+    assert jsontext.same(chatcodec.convert(data, source, source).value, holding(value))

@@ -162,7 +162,7 @@ class AnthropicReader(TurnReader):
 
     def _read_block(self, block: Any) -> Part:
         if type(block) is wire.TextBlock:
-            if block.rest is None and block.cache_control is None and not block.citations:
+            if block.rest is None and block.cache_control is None and block.citations is None:
                 return Text(block.text)
             citations = read_citations(block.citations)
             pockets = self.pockets(block, leftovers=[] if citations else [(("citations",), block.citations)])

@@ -112,14 +112,15 @@ class OpenAIReader(Reader):
                 special
                 or wire.weight is not None
                 or wire.refusal
-                or wire.annotations
-                or wire.audio
-                or wire.reasoning_content
-                or wire.reasoning
-                or wire.reasoning_details
-                or wire.thinking_blocks
-                or wire.thinking
-                or wire.provider_specific_fields
+                # The SDK dumps an empty list here.
+                or (wire.annotations is not None and wire.annotations != [])
+                or wire.audio is not None
+                or wire.reasoning_content is not None
+                or wire.reasoning is not None
+                or wire.reasoning_details is not None
+                or wire.thinking_blocks is not None
+                or wire.thinking is not None
+                or wire.provider_specific_fields is not None
             ):
                 return self._read_assistant(wire, parts)
         extras: tuple[Extra, ...] = ()
@@ -147,7 +148,7 @@ class OpenAIReader(Reader):
         parts, calls = parts[:length], parts[length:]
         forms = ["weight"] if wire.weight is not None else []
         leftovers: Leftovers = [(("audio",), wire.audio), ((LITELLM_KEY,), wire.provider_specific_fields)]
-        if wire.annotations:
+        if wire.annotations is not None:
             # They belong to the whole content, so that must be one text.
             is_one_text = (
                 parts and type(parts[0]) is Text and all(type(part) is Refusal for part in parts[1:])
