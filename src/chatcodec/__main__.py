@@ -1,6 +1,7 @@
 """The `chatcodec` command as a process of its own, which is also `python -m chatcodec`."""
 
 import gc
+import os
 import signal
 import sys
 import time
@@ -16,6 +17,7 @@ def run() -> None:
     # Set this early, it also spares the imports.
     gc.set_threshold(100_000)
     _unwind_on_signals()
+    _hold_closed_streams()
     try:
         from chatcodec.cli import main
 
@@ -41,6 +43,20 @@ def _unwind_on_signals() -> None:
         # What `nohup` or a shell has ignored stays so.
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, stop)
+
+
+def _hold_closed_streams() -> None:
+    """Python has None for a stream that the caller closed, and the next file would get its descriptor.
+
+    The stand-ins for data are opened the wrong way round, so that using one is an error and no silent loss.
+    """
+    for name, mode, access in (
+        ("stdin", "r", os.O_WRONLY),
+        ("stdout", "w", os.O_RDONLY),
+        ("stderr", "w", os.O_WRONLY),
+    ):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode, errors="backslashreplace"))
 
 
 if __name__ == "__main__":

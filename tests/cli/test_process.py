@@ -92,6 +92,21 @@ def test_a_full_disk_is_one_line():
     assert (done.returncode, done.stderr) == (1, b"error: No space left on device\n")
 
 
+@pytest.mark.parametrize(
+    ("redirect", "status", "output", "notices"),
+    [
+        ("<&-", 1, b"", b"error: Bad file descriptor\n"),
+        (">&-", 1, b"", b"error: Bad file descriptor\n"),
+        ("2>&-", 0, b'[{"role":"user","content":"hi"}]\n', b""),
+        ("-o out.json >&- 2>&- && cat out.json", 0, b'[{"role":"user","content":"hi"}]\n', b""),
+    ],
+)
+def test_a_closed_stream_fails_only_the_run_that_needs_it(tmp_path, redirect, status, output, notices):
+    command = ["sh", "-c", f'"$@" {redirect}', "sh", *CONVERT]
+    done = subprocess.run(command, input=b'["hi"]', cwd=tmp_path, capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (status, output, notices)
+
+
 def test_a_small_run_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", *CONVERT[1:]]
     done = subprocess.run(command, input=LINE, capture_output=True, check=True)
