@@ -75,8 +75,8 @@ class Conversion(Struct, frozen=True, kw_only=True):
             else:
                 converted += 1
                 # A conversation without messages fits every dialect.
-                if result.source and result.source not in sources and result.conversation.messages:
-                    sources[result.source] = 1
+                if result.conversation.messages and (source := result.source):
+                    sources[source] = 1
                 codes += result.loss_codes
         outcome.tally.converted = converted
         outcome.tally.losses.update(codes)
