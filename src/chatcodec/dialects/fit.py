@@ -31,6 +31,7 @@ from chatcodec.model import (
 class QuickWriters(Struct, frozen=True):
     """Quick ways to write the commonest messages. Each gives the JSON that `write_message` would, or None."""
 
+    # A message has an id or a speaker's name only if the target holds it.
     # For a message that is one text and no more. The text is never ASCII blanks alone, but may be Unicode's.
     user: Callable[[Any, str], Any] | None = None
     assistant: Callable[[Any, str], Any] | None = None
@@ -98,18 +99,18 @@ class Fitter(MessageFitter):
         # Whether the message's fields, or its parts, need `_fit_message`.
         special: object
         special_parts: object
-        # Whether it has a field that is fitted here, and that no quick writer writes if it is kept.
+        # Whether it has a field that is fitted here; then, whether it keeps one that no quick writer writes.
         more: object
         for position, self.index, message in zip(count(), self.origins, messages):  # noqa: B020
             # Each branch reads its own attributes, as the interpreter is quickest where it meets one class.
             if type(message) is AssistantMessage:
                 parts, extras, message_id = message.parts, message.extras, message.id
-                special = message.spelling or message.name is not None or message.weight is not None
-                more = message.usage or message.model or message.finish_reason
+                special = message.spelling or message.weight is not None
+                more = message.usage or message.model or message.finish_reason or message.name is not None
                 write = quick.assistant
             elif type(message) is UserMessage:
                 parts, extras, message_id = message.parts, message.extras, message.id
-                special, more, write = message.spelling or message.name is not None, False, quick.user
+                special, more, write = message.spelling, message.name is not None, quick.user
             elif type(message) is ToolResult:
                 parts, extras, message_id = message.parts, message.extras, message.id
                 special = message.spelling or message.is_error or message.artifact is not None
@@ -147,8 +148,10 @@ class Fitter(MessageFitter):
                     self._saw_call_id(message.call_id)
                     fitted[position] = message = self._fit_tool_name(message, position)
                     more = message.call_id is None
-                elif type(message) is AssistantMessage:
-                    more = self._fit_reply(message)
+                else:
+                    more = type(message) is AssistantMessage and self._fit_reply(message)
+                    if message.name is not None:
+                        fitted[position] = message = self._fit_speaker(message, position)
             if kept_extras or more:
                 pass
             elif text >= "!" or (text and text.lstrip() >= "!"):

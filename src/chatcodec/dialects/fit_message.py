@@ -149,7 +149,9 @@ class MessageFitter(PartFitter):
         return result
 
     def _fit_speaker(self, message: Message, position: int) -> Message:
-        if (message.name and type(message) in self.abilities.named) or "name" in self.forms(message):
+        if message.name and type(message) in self.abilities.named:
+            return message
+        if self.own and "name" in self.forms(message):
             return message
         if self._speakers is None:
             self._speakers = set(roles_with_several_speakers(self._source))

@@ -146,7 +146,8 @@ def _read_known(
         call = _read_known(reader, {**raw, "input": {}}, signer, forms)
         return replace(call, arguments=raw["input"] or "{}") if type(call) is ToolCall else None
     if tag in _ANTHROPIC and (tag != "image" or "source" in raw):
-        wire = attempt(raw, _ANTHROPIC[tag], (*forms, tag if tag == "tool_use" else "anthropic"))
+        forms += (tag if tag == "tool_use" else "anthropic",)
+        wire = attempt(raw, _ANTHROPIC[tag], forms if reader.spells else ())
         return wire and anthropic.read_block(reader, wire, "google" if signer == "google" else "anthropic")
     if tag == "media":
         return standard.read_gemini_media(reader, raw, *forms)  # type: ignore[return-value]

@@ -108,6 +108,11 @@ def _with_raw_copies(reader: Reader, calls: list[ToolCall], raws: Any) -> list[T
 
 def _in_content_order(reader: Reader, blocks: list[Part], calls: list[ToolCall]) -> list[Part]:
     """Only a copy in the content gives a call's place among text and reasoning."""
+    copied = [block for block in blocks if type(block) is ToolCall]
+    if not copied:
+        return blocks + calls
+    if copied == calls:
+        return blocks
     waiting = _by_key(calls)
     listed = [
         queue.popleft() if type(block) is ToolCall and (queue := waiting.get(_key(block))) else None

@@ -17,6 +17,8 @@ def only_repeats(part: Part) -> bool:
 
 def with_whole_items(parts: list[Part]) -> list[Part]:
     """v1 content has a block for each paragraph of a Responses reasoning item, all with the item's id."""
+    if Reasoning not in map(type, parts):
+        return parts
     whole: list[Part] = []
     for item_id, group in groupby(parts, lambda part: part.id if type(part) is Reasoning else None):
         run = list(group)

@@ -132,7 +132,8 @@ class LangChain4jWriter(JacksonWriter):
         return {"text": self.checked(text), "type": "SYSTEM"}
 
     def _user_text(self, message: Message, text: str) -> dict[str, Any]:
-        return {"contents": [{"text": self.checked(text), "type": "TEXT"}], "type": "USER"}
+        written = {"contents": [{"text": self.checked(text), "type": "TEXT"}], "type": "USER"}
+        return {"name": message.name, **written} if message.name else written
 
     def _ai_text(self, message: Message, text: str) -> dict[str, Any]:
         return {"text": self.checked(text), "type": "AI"}

@@ -2,17 +2,18 @@
 
 from typing import Any
 
-from msgspec import UNSET, Struct
+from msgspec import Struct
 
 from chatcodec.dialects.fit import QuickWriters
 from chatcodec.dialects.openai.parts import plain_parts
 from chatcodec.model import AssistantMessage, Message, Text, ToolCall, ToolResult, UserMessage
 
 
-class _Spoken(Struct, gc=False):
+class _Spoken(Struct, gc=False, omit_defaults=True):
     role: str
     content: Any
-    tool_calls: Any = UNSET
+    tool_calls: Any = None
+    name: str | None = None
 
 
 class _Reply(Struct, gc=False, tag_field="role", tag="tool"):
@@ -32,11 +33,11 @@ class _Call(Struct, gc=False):
 
 
 def _user(message: Message, text: str) -> _Spoken:
-    return _Spoken("user", text)
+    return _Spoken("user", text, None, message.name)
 
 
 def _assistant(message: Message, text: str) -> _Spoken:
-    return _Spoken("assistant", text)
+    return _Spoken("assistant", text, None, message.name)
 
 
 def _system(message: Message, text: str) -> _Spoken:
@@ -56,12 +57,12 @@ def _calls(message: AssistantMessage) -> _Spoken | None:
             content = part.text
         else:
             return None
-    return _Spoken("assistant", content, calls) if calls else None
+    return _Spoken("assistant", content, calls, message.name) if calls else None
 
 
 def _parts(message: UserMessage) -> _Spoken | None:
     content = plain_parts(message.parts)
-    return _Spoken("user", content) if content else None
+    return _Spoken("user", content, None, message.name) if content else None
 
 
 QUICK = QuickWriters(_user, _assistant, _result, _system, _calls, _parts)
