@@ -29,9 +29,11 @@ def voided_signatures(messages: Sequence[Message], notes: Sequence[Note]) -> lis
         # In the message that changed, what follows a block does not count.
         is_after = index > first or mended
         for position, part in enumerate(messages[index].parts):
+            if type(part) is not Reasoning:
+                continue
             place = f".parts[{position}]"
             if (index, place) in dropped:
                 is_after = True
-            elif is_after and type(part) is Reasoning and part.signature:
+            elif is_after and part.signature:
                 voided.append(("signature-context", index, f"{place}.signature", None))
     return voided
