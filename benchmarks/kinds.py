@@ -95,6 +95,62 @@ def _replies(run: Run) -> Kind:
     return kind
 
 
+def _agent_threads(run: Run) -> Kind:
+    """As a LangGraph agent on ChatAnthropic leaves them: with names, and each call in the content too."""
+    kind, tools = _replies(run), {}
+    for message, twin in _pairs(kind):
+        if message["role"] == "tool":
+            twin["name"] = tools[twin["tool_call_id"]]
+        if message["role"] != "assistant":
+            continue
+        message["name"] = twin["name"] = "planner"
+        usage, calls = twin["usage_metadata"], twin["tool_calls"]
+        usage["input_token_details"] = {"cache_creation": 0, "cache_read": 0}
+        del usage["output_token_details"]
+        twin["additional_kwargs"] = {}
+        twin["response_metadata"] = {
+            "id": twin["response_metadata"]["id"].replace("chatcmpl-", "msg_"),
+            "model": "claude-sonnet-4-5",
+            "stop_reason": "tool_use" if calls else "end_turn",
+            "stop_sequence": None,
+            "usage": {
+                "cache_creation_input_tokens": 0,
+                "cache_read_input_tokens": 0,
+                "input_tokens": usage["input_tokens"],
+                "output_tokens": usage["output_tokens"],
+                "service_tier": "standard",
+            },
+            "model_name": "claude-sonnet-4-5",
+            "model_provider": "anthropic",
+        }
+        if calls:
+            tools |= {call["id"]: call["name"] for call in calls}
+            twin["content"] = [{"type": "text", "text": twin["content"]}] if twin["content"] else []
+            twin["content"] += [
+                {"id": call["id"], "input": call["args"], "name": call["name"], "type": "tool_use"}
+                for call in calls
+            ]
+    return kind
+
+
+def _searches(run: Run) -> Kind:
+    """Retrieval: in LangChain each result has its documents as an artifact, and in OpenAI answers cite."""
+    kind, rng = _mixed(run), random.Random(run.seed)
+    for message, twin in _pairs(kind):
+        urls = [f"https://example.com/{rng.getrandbits(32):x}" for _ in range(rng.randint(1, 4))]
+        if message["role"] == "tool":
+            twin["artifact"] = [
+                {"page_content": inputs.sentence(rng, 30, 90), "metadata": {"source": url, "page": page}}
+                for page, url in enumerate(urls)
+            ]
+        elif message["role"] == "assistant" and "tool_calls" not in message:
+            span = {"start_index": 0, "end_index": 20, "title": inputs.sentence(rng, 2, 6)}
+            message["annotations"] = [
+                {"type": "url_citation", "url_citation": {**span, "url": url}} for url in urls
+            ]
+    return kind
+
+
 KINDS: dict[str, Callable[[Run], Kind]] = {
     "mixed agent chats": _mixed,
     "short chats": lambda run: _both(inputs.short_chats(run.seed, run.size(1000))),
@@ -102,6 +158,8 @@ KINDS: dict[str, Callable[[Run], Kind]] = {
     "coding sessions": lambda run: _both(inputs.coding_sessions(run.seed, run.size(100))),
     "group chats": lambda run: _both(inputs.group_chats(run.seed, run.size(150))),
     "real replies, with usage": _replies,
+    "LangGraph threads on Claude": _agent_threads,
+    "searches, with sources": _searches,
     "megabyte images": lambda run: _both(inputs.image_chats(run.seed, run.size(20))),
     "non-Latin text, UTF-8": lambda run: _both(
         inputs.non_latin_chats(run.seed, run.size(200)), escaped=False
