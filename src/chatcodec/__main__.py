@@ -56,6 +56,8 @@ def _hold_closed_streams() -> None:
         ("stderr", "w", os.O_WRONLY),
     ):
         if getattr(sys, name) is None:
+            # A folder takes the descriptor, so that /dev/stdin and /dev/stdout fail too.
+            os.open(os.sep, os.O_RDONLY)
             setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode, errors="backslashreplace"))
 
 

@@ -97,6 +97,8 @@ def test_a_full_disk_is_one_line():
     [
         ("<&-", 1, b"", b"error: Bad file descriptor\n"),
         (">&-", 1, b"", b"error: Bad file descriptor\n"),
+        ("/dev/stdin <&- 2>&-", 2, b"", b""),
+        ("-o /dev/stdout >&- 2>&-", 2, b"", b""),
         ("2>&-", 0, b'[{"role":"user","content":"hi"}]\n', b""),
         ("-o out.json >&- 2>&- && cat out.json", 0, b'[{"role":"user","content":"hi"}]\n', b""),
     ],
