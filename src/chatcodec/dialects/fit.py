@@ -31,7 +31,7 @@ from chatcodec.model import (
 class QuickWriters(Struct, frozen=True):
     """Quick ways to write the commonest messages. Each gives the JSON that `write_message` would, or None."""
 
-    # A message has an id or a speaker's name only if the target holds it.
+    # Each must write a speaker's name, which a message still has only if the target holds it.
     # For a message that is one text and no more. The text is never ASCII blanks alone, but may be Unicode's.
     user: Callable[[Any, str], Any] | None = None
     assistant: Callable[[Any, str], Any] | None = None

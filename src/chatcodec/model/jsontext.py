@@ -18,6 +18,8 @@ MAX_DEPTH = 200
 MAX_DOCUMENT_BYTES = 256 * 2**20
 
 HALF_EMOJI = re.compile("[\ud800-\udfff]")
+# The values that say nothing. False and 0 say something.
+BLANKS: tuple[Any, ...] = (None, "", [], {}, ())
 _ARRAYS = (list, tuple)
 _SCALARS = frozenset({str, int, bool, type(None)})
 
@@ -154,8 +156,7 @@ def _is_shallow(text: str) -> bool:
 
 
 def is_blank(value: Any) -> bool:
-    """Whether a value says nothing: null, "", [] or {}."""
-    return value is None or (not value and isinstance(value, (str, list, dict, tuple)))
+    return not value and value in BLANKS
 
 
 def copy(value: Any, leaf: Callable[[Any], Any] | None = None, depth: int = MAX_DEPTH) -> Any:

@@ -33,7 +33,7 @@ from chatcodec.model import (
     UserMessage,
     jsontext,
 )
-from chatcodec.model.jsontext import is_blank
+from chatcodec.model.jsontext import BLANKS
 
 _TYPES = wires.choices(wire.KnownMessage)
 _OWN_KEYS = frozenset({"additional_kwargs", "response_metadata", "usage_metadata", "invalid_tool_calls"})
@@ -104,7 +104,7 @@ class LangChainReader(Reader):
             or data.response_metadata
             or data.content_blocks
             or data.example
-            or data.lc_kwargs is not None
+            or data.lc_kwargs not in BLANKS
             or (message_id is not None and type(message_id) is int)
         ):
             return self._read_any(stored)
@@ -143,7 +143,7 @@ class LangChainReader(Reader):
         forms, leftovers = pockets_of(stored)
         kwargs, metadata = dict(data.additional_kwargs or {}), dict(data.response_metadata or {})
         # Second copies of what the message says, which an edit must void.
-        copies: Leftovers = [] if is_blank(data.lc_kwargs) else [(("data", "lc_kwargs"), data.lc_kwargs)]
+        copies: Leftovers = [] if data.lc_kwargs in BLANKS else [(("data", "lc_kwargs"), data.lc_kwargs)]
         if metadata.get("output_version") == "v1":
             forms.append(metadata.pop("output_version"))
         parts = self._read_content(stored, metadata, forms, copies)

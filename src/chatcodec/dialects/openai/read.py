@@ -41,6 +41,7 @@ from chatcodec.model import (
     ToolResult,
     UserMessage,
 )
+from chatcodec.model.jsontext import BLANKS
 
 _ROLES = wires.choices(KnownMessage)
 _OWN_KEYS = frozenset(
@@ -112,15 +113,14 @@ class OpenAIReader(Reader):
                 special
                 or wire.weight is not None
                 or wire.refusal
-                # The SDK dumps an empty list here.
-                or (wire.annotations is not None and wire.annotations != [])
-                or wire.audio is not None
-                or wire.reasoning_content is not None
-                or wire.reasoning is not None
-                or wire.reasoning_details is not None
-                or wire.thinking_blocks is not None
-                or wire.thinking is not None
-                or wire.provider_specific_fields is not None
+                or wire.annotations not in BLANKS
+                or wire.audio not in BLANKS
+                or wire.reasoning_content not in BLANKS
+                or wire.reasoning not in BLANKS
+                or wire.reasoning_details not in BLANKS
+                or wire.thinking_blocks not in BLANKS
+                or wire.thinking not in BLANKS
+                or wire.provider_specific_fields not in BLANKS
             ):
                 return self._read_assistant(wire, parts)
         extras: tuple[Extra, ...] = ()
