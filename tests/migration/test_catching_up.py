@@ -1,5 +1,7 @@
 """Reruns, catch-up and rollback between LangChain's rows and LangChain4j's documents."""
 
+import json
+
 import pytest
 
 from chatcodec import decode, migrate
@@ -50,6 +52,9 @@ def test_migration_rerun_catch_up_and_rollback(db):
         ("S u1 a1 S", "S u1 a1 S u2", "u2"),
         ("u1 a1 S2 u2", "S u1 a1 S2 u2 a2", "a2"),
         ("S", "S u1", "u1"),
+        ("S u1 S2 u2", "u1 u2 S u3", "S u3"),
+        ("S u1 S2 u2", "S u1 u2 u3", "S u3"),
+        ("S u1 S2 u2", "S u1 S2 u2 u3", "u3"),
     ],
 )
 def test_system_messages_count_wherever_they_stand(source, rows, memory, added):
@@ -262,3 +267,66 @@ def test_joined_system_messages_are_not_doubled(source, target, to, first, later
     assert [counts(migrate(source, target, to)) for _ in range(2)] == [(1, 0, 0), (0, 1, 0)]
     ((stored_text,),) = target.sql("SELECT messages FROM conversations")
     assert decode(stored_text, to)[0].text.split() == instructions.split()
+
+
+@pytest.mark.parametrize("options", [{}, {"allow": "removal"}, {"edits": Edits(apply_removals=True)}])
+@pytest.mark.parametrize(
+    ("removed", "later"), [("S", ["u2"]), ("u1", ["u2"]), ("u1", []), ("a1", ["u2"]), ("a1", [])]
+)
+def test_a_new_removal_of_what_the_target_has_is_a_conflict(source, target, removed, later, options):
+    kinds = {"S": "system", "u1": "human", "a1": "ai"}
+    source.add_rows({"s": [stored(kind, text, id=text) for text, kind in kinds.items()]})
+    migrate(source, target, "langchain4j")
+    source.add_rows({"s": [stored("remove", "", id=removed), *turns(*later)]})
+    (rejection,) = migrate(source, target, "langchain4j", **options).rejections
+    assert rejection.cause == "conflict"
+    assert texts(target.memory())["s"] == list(kinds)
+
+
+@pytest.mark.parametrize(("to", "allow"), [("langchain4j", "removal"), ("langchain-py", ())])
+def test_catch_up_goes_on_after_a_removal_that_the_target_has_had(source, target, to, allow):
+    source.add_rows({"s": [stored("human", "u0", id="m0"), *turns("u1"), stored("remove", "", id="m0")]})
+    migrate(source, target, to, allow=allow)
+    source.add_rows({"s": turns("a1")})
+    assert migrate(source, target, to).messages_written == 1
+
+
+@pytest.mark.parametrize(
+    ("beside", "code"),
+    [
+        ({"tools": [{"type": "function", "function": {"name": "fare"}}]}, "tool-definitions"),
+        ({"response": "At nine."}, "extra-content"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("name", "to"), [("t.jsonl", "openai"), ("t.jsonl", "anthropic"), ("t.db", "langchain4j")]
+)
+def test_new_content_beside_the_messages_is_refused_until_allowed(tmp_path, name, to, beside, code):
+    def run(count, beside, **options):
+        messages = [{"role": "user", "content": f"u{number}"} for number in range(count)]
+        (tmp_path / "s.jsonl").write_text(json.dumps({"id": "s", "messages": messages, **beside}))
+        return migrate(tmp_path / "s.jsonl", tmp_path / name, to, **options)
+
+    run(1, {})
+    (rejection,) = run(2, beside).rejections
+    assert (rejection.cause, rejection.codes) == ("content-loss", (code,))
+    report = run(2, beside, allow=code)
+    assert (report.messages_written, report.losses[code]) == (1, 1)
+
+
+def test_tool_definitions_that_the_target_has_hold_up_no_catch_up(tmp_path):
+    line = {"id": "s", "messages": [], "tools": [{"type": "function", "function": {"name": "fare"}}]}
+    for role in ("user", "assistant"):
+        line["messages"].append({"role": role, "content": "Nine."})
+        (tmp_path / "s.jsonl").write_text(json.dumps(line))
+        assert migrate(tmp_path / "s.jsonl", tmp_path / "t.jsonl", "anthropic").messages_written == 1
+
+
+def test_rollback_from_legacy_calls_in_langchains_own_table(source, target):
+    calls = [{"id": name, "name": name, "args": {}} for name in ("fare", "tide")]
+    results = [stored("tool", "9", tool_call_id=call["id"]) for call in calls]
+    source.add_rows({"s": [*turns("u1"), stored("ai", "", tool_calls=calls), *results]})
+    migrate(source, target, "langchain-functions")
+    assert counts(migrate(target, source, "langchain-py")) == (0, 1, 0)
+    target.add_rows({"s": turns("a1")})
+    assert migrate(target, source, "langchain-py").messages_written == 1

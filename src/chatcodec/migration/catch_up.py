@@ -12,14 +12,18 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from chatcodec.history.meaning import meaning
+from chatcodec.history.normal import normal_extras, normal_tool
 from chatcodec.history.pairing import calls
 from chatcodec.migration.links import linked
-from chatcodec.migration.overlap import Conflict, find_overlap
-from chatcodec.model import Message, SystemMessage, ToolResult
+from chatcodec.migration.overlap import Conflict, Overlap, find_overlap
+from chatcodec.model import LOSS_CODES, Conversation, Loss, Message, Removal, SystemMessage, ToolResult
 
 Messages = Sequence[Message]
+# Gives source messages as the poorer dialect holds them.
+Hold = Callable[[Messages], Messages]
 
 _BETWEEN = "the new messages would have to stand between ones that the target has"
+_ONLY_MESSAGES = "the target's copy lacks this, and a catch-up adds only messages"
 
 
 class Gap(NamedTuple):
@@ -32,11 +36,39 @@ class Gap(NamedTuple):
     renamed: int = 0
 
 
-def find_gap(source: Messages, target: Messages, held: Messages, hold: Callable[[Messages], Messages]) -> Gap:
-    """`hold` gives source messages as the poorer dialect holds them; `held` is the target in that form."""
+def envelope_losses(source: Conversation, target: Conversation) -> list[Loss]:
+    """What the source has beside its messages, and the target's copy has not. Both are in one dialect."""
+    tools = {normal_tool(tool, content_only=True) for tool in target.tools}
+    extras = set(normal_extras(target.extras, content_only=False))
+    lacking = [
+        ("tool-definitions", f"$.tools[{number}]")
+        for number, tool in enumerate(source.tools)
+        if normal_tool(tool, content_only=True) not in tools
+    ]
+    lacking += [
+        ("extra-content" if extra.content else "unknown-key", "$.extras")
+        for extra in normal_extras(source.extras, content_only=False)
+        if extra not in extras
+    ]
+    return [Loss(code, LOSS_CODES[code][0], None, path, _ONLY_MESSAGES) for code, path in lacking]
+
+
+def removed_by(source: Messages, hold: Hold) -> set[Message]:
+    """What the source's pending removals delete, where the poorer dialect has to apply them."""
+    if Removal not in map(type, source):
+        return set()
+    everything = hold([message for message in source if type(message) is not Removal])
+    return set(Counter(_said(everything)) - Counter(_said(hold(source))))
+
+
+def find_gap(source: Messages, target: Messages, held: Messages, hold: Hold, removed: set[Message]) -> Gap:
+    """`held` is the target as the poorer dialect holds it, and `removed` is what `removed_by` gives."""
     ours, theirs = _said(hold(source)), _said(held)
     turns = _turns(ours)
     overlap = find_overlap(turns, _turns(theirs))
+    # A removal at either end would pass for a window that has moved, or for a target that is ahead.
+    if removed and not removed.isdisjoint(_only_in_target(ours, theirs, overlap)):
+        raise Conflict("the source has a removal of a message that the target still has")
     if overlap.end > len(turns):
         return Gap(len(source), {}, "target-ahead")
     shared = overlap.end - max(overlap.start, 0)
@@ -75,6 +107,12 @@ def _systems(messages: Messages) -> list[Message]:
     return [message for message in messages if type(message) is SystemMessage]
 
 
+def _only_in_target(ours: Messages, theirs: Messages, overlap: Overlap) -> list[Message]:
+    turns = _turns(theirs)
+    systems = Counter(_systems(theirs)) - Counter(_systems(ours))
+    return [*turns[: max(-overlap.start, 0)], *turns[len(_turns(ours)) - overlap.start :], *systems]
+
+
 def _unsettled(turns: Messages) -> int:
     """How many last turns are calls and results, if parallel calls that were split wait among them.
 
@@ -87,7 +125,7 @@ def _unsettled(turns: Messages) -> int:
     return len(last) if any(at in owners and at + 1 in owners for at in last) else 0
 
 
-def _cut(source: Messages, turns: Messages, count: int, hold: Callable[[Messages], Messages]) -> int:
+def _cut(source: Messages, turns: Messages, count: int, hold: Hold) -> int:
     """The length of the shortest start of `source` that gives the first `count` turns."""
     places = [at for at, message in enumerate(source) if type(message) is not SystemMessage]
     if list(map(type, turns)) == [type(source[at]) for at in places]:
@@ -124,7 +162,9 @@ def _missing_instructions(source: Messages, cut: int, target: Messages) -> list[
 
 def _missing_systems(source: Messages, cut: int, wanted: Messages, theirs: Messages) -> list[int]:
     places = _system_places(source)
-    known = set(_systems(theirs))
+    there = _systems(theirs)
+    # Once the source has replaced the target's latest prompt, a return to an earlier one is new too.
+    known = set(there) if set(there[-1:]) <= set(wanted) else set()
     trailing = Counter(takewhile(lambda message: type(message) is SystemMessage, reversed(theirs)))
     missing, seen = [], set()
     for at, said in zip(places, wanted, strict=True):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from msgspec import Struct
@@ -9,11 +10,13 @@ from msgspec.structs import replace
 
 from chatcodec import codec
 from chatcodec.checking import check
+from chatcodec.dialects.registry import lookup
 from chatcodec.dialects.report import CONTENT_CODES
 from chatcodec.dialects.spelling import unspelled
 from chatcodec.edits import Edits
 from chatcodec.history.meaning import same_meaning
-from chatcodec.migration.catch_up import Gap, Messages, find_gap
+from chatcodec.history.pairing import calls
+from chatcodec.migration.catch_up import Gap, Messages, envelope_losses, find_gap, removed_by
 from chatcodec.migration.ids import Task
 from chatcodec.migration.overlap import Conflict
 from chatcodec.migration.report import Rejection
@@ -139,27 +142,40 @@ class Planner(Struct, frozen=True, kw_only=True):
             target = codec.decode(base.data, self.to)
         except DecodeError as error:
             raise Conflict(f"the target's copy cannot be read: {error.path}: {error.reason}") from None
-        if is_acceptable and same_meaning(self._read(anew.data, self.to), target, content_only=True):
+        rewritten = codec.read(anew.data, self.to, spelling=False)[1]
+        losses = self._accepted(envelope_losses(rewritten, target))
+        if is_acceptable and same_meaning(rewritten.messages, target, content_only=True):
             return Plan()
-        source_form = self.source or anew.source or "canonical"
+        source_form = self._source_form(task, anew)
         hold = partial(self._through, [self.to, source_form])
         held = hold(self._through([source_form], target.messages))
         if self.edits and same_meaning(hold(edited.messages), held, content_only=True):
             return Plan()
+        removed = removed_by(source.messages, hold)
         try:
-            gap = find_gap(source.messages, target.messages, held, hold)
+            gap = find_gap(source.messages, target.messages, held, hold, removed)
         except Conflict:
             if not self.edits:
                 raise
             # The edits of the first write may have changed the turns that both sides have.
-            source, gap = edited, find_gap(edited.messages, target.messages, held, hold)
-        losses = self._new_losses(source, gap)
+            source, gap = edited, find_gap(edited.messages, target.messages, held, hold, removed)
+        losses += self._accepted(self._new_losses(source, gap))
         if not gap.missing:
             return Plan(note=gap.note)
+        # Nothing tells whether an earlier run saw what the target cannot hold beside the messages.
+        losses += self._accepted([loss for loss in anew.losses if loss.message is None])
         plan = self._extension(target, base, list(gap.missing.values()))
         plan.losses = [loss.code for loss in losses] + ["rewritten-id"] * gap.renamed
         plan.note = gap.note
         return plan
+
+    def _source_form(self, task: Task, converted: codec.Result) -> str:
+        """A layout names its library's dialect, but may hold the legacy sibling, which is poorer."""
+        if self.source and any(call.id is None for _, call in calls(converted.conversation.messages)):
+            with suppress(DecodeError):
+                if lookup(detected := codec.detect(task.source.data)).abilities.calls == "legacy":
+                    return detected
+        return self.source or converted.source or "canonical"
 
     def _convert(
         self, task: Task, allow: codec.Allow, edit: Callable[[Conversation], Conversation]
@@ -190,11 +206,13 @@ class Planner(Struct, frozen=True, kw_only=True):
 
     def _new_losses(self, source: Conversation, gap: Gap) -> list[Loss]:
         """The losses in what the target does not have yet. Earlier ones were settled by an earlier run."""
-        losses = [
+        return [
             loss
             for loss in self._encode(source.messages, self.to).losses
             if loss.message is not None and (loss.message >= gap.cut or loss.message in gap.missing)
         ]
+
+    def _accepted(self, losses: list[Loss]) -> list[Loss]:
         if codes := self._refused(loss.code for loss in losses):
             refused = [loss for loss in losses if loss.code in codes]
             text = f"{refused[0].path}: {refused[0].detail}; accept the loss with --allow {','.join(codes)}"
