@@ -239,3 +239,19 @@ def test_a_key_that_a_map_has_twice_is_an_error(template, place):
 def test_a_preference_line_is_no_map_of_conversations():
     line = {"prompt": AB, "chosen": AB, "rejected": AB}
     assert "if 'prompt' holds the messages" in error_of(lines(line, line))
+
+
+def test_a_stray_first_line_fails_alone():
+    with open_input(stream(lines("oops", chat("1", "a"), chat("2", "b")))) as opened:
+        stray, *good = opened.records()
+    assert [record.read()[1].id for record in good] == ["1", "2"]
+    with pytest.raises(DecodeError, match="input:1"):
+        stray.read()
+
+
+def test_a_stray_first_message_is_a_conversation_of_its_own():
+    assert read(lines(user("a"), chat("2", "c"))) == [(None, ["a"]), ("2", ["c"])]
+
+
+def test_conversations_nested_in_a_file_get_a_way_out_that_works():
+    assert "as jq .KEY does" in error_of(json.dumps({"conversations": [chat("1", "a"), chat("2", "b")]}))

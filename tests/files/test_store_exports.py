@@ -174,3 +174,10 @@ def test_langchain4j_mongodb_export_keeps_its_memory_ids():
         {"_id": id, "messages": messages, "updatedAt": {"$date": "2026-01-01T00:00:00Z"}} for id in "xy"
     ]
     assert read(lines(documents)) == [("x", ["a"]), ("y", ["a"])]
+
+
+def test_row_numbers_that_are_text_order_as_numbers():
+    rows = [{"id": number, "session_id": "s", "message": stored(number)} for number in ("10", "9", "100")]
+    assert read(lines(rows)) == [("s", ["9", "10", "100"])]
+    messages = [{"id": name, "session_id": "s", "role": "user", "content": name} for name in ("10", "9")]
+    assert read(lines(messages)) == [("s", ["10", "9"])]

@@ -92,6 +92,8 @@ class Input:
         return [[restated(Record(data, data, self.name), self._order)]]
 
     def _open_lines(self, blocks: Iterator[Block], first_values: list[Any]) -> Iterable[Iterable[Record]]:
+        # One stray message among whole conversations does not make the file one conversation.
+        has_conversation = any(map(documents.is_whole_conversation, first_values))
         for value in first_values:
             if rows.is_row(value):
                 found = (rows.Row(number, "$", line) for number, line in _lines_of(blocks))
@@ -100,7 +102,7 @@ class Input:
                 return in_batches(self._collections(blocks))
             if documents.is_whole_conversation(value):
                 break
-            if is_message(value) or documents.is_shorthand(value):
+            if not has_conversation and (is_message(value) or documents.is_shorthand(value)):
                 self.many = False
                 return [[self._messages(blocks)]]
         self.size = _size_of(self._stream)

@@ -12,7 +12,7 @@ from chatcodec.files import mongodb
 from chatcodec.files.text import BLOCK_BYTES, Block, at_line
 from chatcodec.model import jsontext
 from chatcodec.model.conversation import Conversation
-from chatcodec.model.errors import DecodeError
+from chatcodec.model.errors import DecodeError, ManyConversationsError
 
 Order = Literal["oldest-first", "newest-first"]
 # A line and a JSON path in the file.
@@ -20,6 +20,7 @@ Place = tuple[int | None, str]
 
 _MESSAGE_PATH = re.compile(r"\$\[(\d+)\]")
 _ONE_A_LINE = "if another document starts there, put each on a line that ends in LF, as jq -c . does"
+_NESTED = "make it the whole of a file, as jq .KEY does"
 
 
 class Record(Struct, frozen=True):
@@ -75,6 +76,8 @@ class Record(Struct, frozen=True):
             line, path = self.places[int(message[1])]
             inside = error.path[message.end() :]
         remedy = _ONE_A_LINE if "(extra data)" in error.reason else error.remedy
+        if isinstance(error, ManyConversationsError):
+            remedy = _NESTED
         return type(error)(error.reason, path + inside, remedy, self.file, line)
 
 

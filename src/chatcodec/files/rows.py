@@ -1,5 +1,6 @@
 """Exports with one row per message, gathered into conversations in the order that their store reads."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from decimal import Decimal
@@ -20,6 +21,7 @@ _SESSION_KEYS = ("SessionId", "session_id", "sessionId", "conversation_id", "con
 _MESSAGE_KEYS = ("History", "message", "message_data")
 # What those stores, and langchain-redis, sort by.
 _SORT_KEYS = ("seq", "id", "timestamp")
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?").fullmatch
 
 
 class Row(NamedTuple):
@@ -101,11 +103,18 @@ def _oldest_first(rows: list[dict[str, Any]], order: Order | None) -> Iterable[i
     if order:
         return reversed(positions) if order == "newest-first" else positions
     for key in _SORT_KEYS:
-        ranks: list[Any] = [row.get(key) for row in rows]
+        ranks = [_rank(row, key) for row in rows]
         if all(isinstance(rank, (int, float, Decimal)) for rank in ranks):
             return sorted(positions, key=ranks.__getitem__)
     ids = [found for row in rows if (found := mongodb.object_id(row.get("_id")))]
     return mongodb.insertion_order(ids) if len(ids) == len(rows) else positions
+
+
+def _rank(row: dict[str, Any], key: str) -> Any:
+    """CSV tools, and drivers for a BIGINT, give numbers as text. A message's own id is only a name."""
+    rank = row.get(key)
+    is_text_number = isinstance(rank, str) and _NUMBER(rank) and (key != "id" or _message_key(row))
+    return Decimal(str(rank)) if is_text_number else rank
 
 
 def _session_key(row: Any) -> str | None:
