@@ -356,3 +356,34 @@ def test_calls_that_an_invalid_one_reorders_are_reported_once():
     calls = [chatcodec.ToolCall("fare", text, f"c{at}") for at, text in enumerate(["{", "", ""])]
     result = chatcodec.encode([AssistantMessage(tuple(calls))], "langchain-py")
     assert result.loss_codes == ["blank-arguments", "blank-arguments", "parts-reordered"]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"role": "user", "content": None, "text": "Fare?"},
+        {"role": "user", "content": "", "message": "Fare?"},
+        {"type": "human", "data": {"content": "", "body": "Fare?"}},
+    ],
+)
+def test_words_beside_empty_content_are_content(message):
+    with pytest.raises(LossError, match="--allow extra-content"):
+        chatcodec.convert([message], "anthropic")
+    assert chatcodec.convert([message], chatcodec.detect([message])).value == [message]
+
+
+def test_ollamas_copy_of_an_empty_reply_is_no_content():
+    data = {"content": "", "response_metadata": {"message": {"role": "assistant", "content": ""}}}
+    assert chatcodec.convert([{"type": "ai", "data": data}], "openai").loss_codes == ["unknown-key"]
+
+
+@pytest.mark.parametrize("key", ["answer", "reply", "history", "chat_history"])
+def test_more_of_the_dialogue_beside_the_messages_is_content(key):
+    with pytest.raises(LossError, match="--allow extra-content"):
+        chatcodec.convert({"messages": [{"role": "user", "content": "Fare?"}], key: "Nine."}, "gemini")
+
+
+@pytest.mark.parametrize("target", ["gemini", "anthropic"])
+def test_a_data_url_that_is_no_base64_is_no_file_to_fetch(target):
+    with pytest.raises(LossError, match="--allow image"):
+        chatcodec.encode([UserMessage((chatcodec.Image("data:image/svg+xml,%3Csvg%3E"),))], target)

@@ -29,7 +29,7 @@ WRAPPERS = {
 CONTENT_KEYS = frozenset(
     {"system", "instructions", "prompt", "tools", "functions", "preferred_output", "non_preferred_output"}
     | {"system_prompt", "systemPrompt", "chosen", "rejected", "completion", "choices", "response", "output"}
-    | {"candidates"}
+    | {"candidates", "answer", "reply", "history", "chat_history"}
 )
 # The paths of a conversation's extras start with this inside the request, and with a key of the line outside.
 REQUEST = "$request"

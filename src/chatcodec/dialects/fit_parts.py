@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from chatcodec.dialects.base import Target
+from chatcodec.dialects.reader import could_be_read
 from chatcodec.dialects.report import Note
 from chatcodec.dialects.spelling import fingerprint
 from chatcodec.model import (
@@ -39,6 +40,12 @@ _FIELD_CODES = {
     "id": "reasoning-id",
 }
 _PART_CODES: dict[type, str] = {Reasoning: "reasoning", ToolCall: "tool-call", OpaquePart: "opaque-part"}
+_TEXT_KEYS = frozenset({("text",), ("message",), ("body",), ("value",)})
+
+
+def _may_be_its_text(extra: Extra) -> bool:
+    """Beside null or empty content, applications keep a message's words under one of these keys."""
+    return extra.path[-1:] in _TEXT_KEYS and could_be_read(extra.path, extra.value)
 
 
 def is_hollow(part: Part) -> bool:
@@ -108,9 +115,11 @@ class PartFitter:
     def kept_extras(self, node: Node, place: str = "") -> tuple[Extra, ...]:
         """The extras that the target understands. The others are reported, unless an edit voided them."""
         kept = []
+        is_empty = not getattr(node, "parts", True)
         for extra in node.extras:
             if extra.shadows is None or extra.shadows == fingerprint(node):
-                note = ("extra-content" if extra.content else "unknown-key", self.index, place, extra)
+                is_content = extra.content or (is_empty and _may_be_its_text(extra))
+                note = ("extra-content" if is_content else "unknown-key", self.index, place, extra)
                 if extra.dialect in self.families and extra.path and self.understands(extra):
                     kept.append(extra)
                     self.pending.append(note)

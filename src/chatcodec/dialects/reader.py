@@ -122,9 +122,7 @@ class Reader:
                 if not value and jsontext.is_blank(value):
                     continue
                 value = jsontext.copy(value)
-            extras.append(
-                Extra(self.family, path, value, key in content_keys and _could_be_read(path, value))
-            )
+            extras.append(Extra(self.family, path, value, key in content_keys and could_be_read(path, value)))
         return tuple(extras)
 
     def spelling(self, forms: Sequence[str]) -> Spelling | None:
@@ -138,7 +136,7 @@ class Reader:
         return {"extras": self.extras(leftovers) if leftovers else (), "spelling": self.spelling(forms)}
 
 
-def _could_be_read(path: KeyPath, value: Any) -> bool:
+def could_be_read(path: KeyPath, value: Any) -> bool:
     """Counts and settings share names with content: `audio` tokens, or the `reasoning` effort of a reply."""
     return isinstance(value, (str, list, dict)) and "response_metadata" not in path
 

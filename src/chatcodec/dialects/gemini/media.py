@@ -76,6 +76,9 @@ def narrow_media(part: AnyMedia, own: bool) -> AnyMedia | None:
         return part
     if part.data is not None and part.mime_type is None:
         return None
+    if (part.url or "").startswith("data:"):
+        # One that is no base64; `fileUri` is for a file that Gemini can fetch.
+        return None
     # Only some of the APIs take a display name.
     return replace(part, name=None)
 
