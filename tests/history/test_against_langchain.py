@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core import messages as lc
+from langchain_core.language_models import GenericFakeChatModel
 from langgraph.graph.message import add_messages
 
 import chatcodec
@@ -65,6 +66,43 @@ def test_chunks_add_up_as_in_langchain(chunks):
         theirs.tool_calls,
         theirs.usage_metadata,
     )
+
+
+def test_two_streams_of_one_model_stay_two_messages():
+    model = GenericFakeChatModel(messages=iter(["Yes it is", "No way"]))
+    merged = chatcodec.merge_chunks(from_langchain([*model.stream("a"), *model.stream("b")]))
+    assert texts(merged) == ["Yes it is", "No way"]
+
+
+LAST = {"chunk_position": "last"}
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ([{"id": "lc_run--1"}, {"id": "resp_1"}, {"id": "lc_run--1"} | LAST], ["abc"]),
+        ([{"id": "resp_1"}, {"id": "run-1"}, {"id": "lc_2"}], ["abc"]),
+        ([{"id": "lc_run--1"}, {"id": "resp_1"}, {"id": "lc_run--2"}], ["ab", "c"]),
+        ([{"id": "run-1"}, {"id": "run-2"}, {}], ["a", "bc"]),
+        ([{}, LAST, {}], ["ab", "c"]),
+        ([LAST, {"content": "", "usage_metadata": usage(1)}, {"content": ""} | LAST], ["a"]),
+    ],
+)
+def test_where_a_langchain_stream_ends(fields, expected):
+    chunks = [lc.AIMessageChunk(**{"content": text} | each) for text, each in zip("abc", fields, strict=True)]
+    assert texts(chatcodec.merge_chunks(from_langchain(chunks))) == expected
+
+
+def test_the_empty_chunk_that_opens_a_stream_gives_no_id_to_the_one_before():
+    chunks = [
+        lc.AIMessageChunk("a", id="lc_run--1", **LAST),
+        lc.AIMessageChunk("", id="resp_2"),
+        lc.AIMessageChunk("b", id="lc_run--2"),
+    ]
+    assert [message.id for message in chatcodec.merge_chunks(from_langchain(chunks))] == [
+        "lc_run--1",
+        "resp_2",
+    ]
 
 
 def test_content_blocks_add_up_by_index_as_in_langchain():

@@ -24,27 +24,46 @@ from chatcodec.model.chunks import is_provider_id, sum_chunks, sum_usage, whole_
 def streams(messages: Sequence[Message]) -> Iterator[tuple[int, list[AssistantChunk]]]:
     """The chunks of each streamed message, with the index of the first."""
     chunks: list[AssistantChunk] = []
-    finished, id, name = False, None, None
+    labels: dict[str, str] = {}
+    finished = False
     for index, message in enumerate([*messages, None]):
-        if chunks and (type(message) is not AssistantChunk or _begins_anew(message, finished, id, name)):
+        own = _labels(message) if type(message) is AssistantChunk else {}
+        if chunks and (type(message) is not AssistantChunk or _begins_anew(message, own, labels, finished)):
             yield index - len(chunks), chunks
-            chunks, finished, id, name = [], False, None, None
+            chunks, labels, finished = [], {}, False
         if type(message) is AssistantChunk:
             chunks.append(message)
-            finished = finished or bool(message.finish_reason)
-            id = message.id if is_provider_id(message.id) else id
-            name = message.name or name
+            labels |= own
+            finished = finished or bool(message.finish_reason) or _is_marked_last(message)
 
 
-def _begins_anew(chunk: AssistantChunk, finished: bool, id: str | None, name: str | None) -> bool:
-    if (id and is_provider_id(chunk.id) and chunk.id != id) or (name and chunk.name not in (None, name)):
+def _labels(chunk: AssistantChunk) -> dict[str, str]:
+    """What all chunks of a stream agree on. One stream may have both LangChain's run id and a provider's."""
+    labels = {"name": chunk.name} if chunk.name else {}
+    # In JavaScript, and before langchain-core 1.0, a run id starts with run-.
+    if chunk.id and chunk.id.startswith(("lc_run-", "run-")):
+        labels["run"] = chunk.id
+    elif chunk.id and is_provider_id(chunk.id):
+        labels["id"] = chunk.id
+    return labels
+
+
+def _is_marked_last(chunk: AssistantChunk) -> bool:
+    return any(extra.path[-1:] == ("chunk_position",) and extra.value == "last" for extra in chunk.extras)
+
+
+def _begins_anew(chunk: AssistantChunk, own: dict[str, str], labels: dict[str, str], finished: bool) -> bool:
+    if own != labels and any(labels.get(key, label) != label for key, label in own.items()):
         return True
-    # Usage arrives in an empty chunk after the one that gives the finish reason.
-    return finished and any(type(part) is not Text or part.text for part in chunk.parts)
+    # Usage arrives in an empty chunk after the one that finishes the stream.
+    return finished and (
+        any(type(part) is not Text or part.text for part in chunk.parts)
+        or ("id" in own and "id" not in labels and not chunk.usage)
+    )
 
 
 def merge_chunks(history: History) -> Conversation:
-    """Sum each run of chunks into one message. Another id or speaker, or a finish reason, ends a run."""
+    """Sum each run of chunks into one message. Another id or speaker, or the stream's end, ends a run."""
     messages = messages_of(history)
     merged: list[Message] = []
     done = 0
