@@ -5,6 +5,7 @@ import os
 import re
 from typing import Any, TypeVar
 
+from chatcodec.dialects.media import split_url
 from chatcodec.model import (
     AssistantChunk,
     AssistantMessage,
@@ -30,7 +31,6 @@ MediaSource = str | bytes | os.PathLike[str]
 AnyMedia = TypeVar("AnyMedia", bound=Media)
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:")
-_DATA_URL = re.compile(r"data:([^;,]+);base64,")
 
 
 def _parts(content: tuple[str | Part, ...]) -> tuple[Part, ...]:
@@ -96,19 +96,26 @@ def _media(
     kind: type[AnyMedia], source: MediaSource, mime_type: str | None, fields: dict[str, Any]
 ) -> AnyMedia:
     if isinstance(source, str):
-        if inline := _DATA_URL.match(source):
-            return kind(data=source[inline.end() :], mime_type=mime_type or inline[1], **fields)
         if not _URL.match(source):
             raise UsageError(f"this {kind.kind} is no URL; give a file as a pathlib.Path and data as bytes")
-        return kind(url=source, mime_type=mime_type, **fields)
+        url, data, own_type = split_url(source)
+        return kind(url=url, data=data, mime_type=mime_type or own_type, **fields)
     if isinstance(source, os.PathLike):
-        # It takes longer to import than the rest of this module.
-        import mimetypes
-
-        # Providers know WAV as audio/wav alone.
-        mime_type = mime_type or (mimetypes.guess_type(source)[0] or "").replace("/x-wav", "/wav")
+        mime_type = mime_type or _type_by_name(source)
         with open(source, "rb") as stream:
             source = stream.read()
     if not mime_type:
         raise UsageError(f"the media type of this {kind.kind} is unknown; give it as mime_type")
     return kind(data=base64.b64encode(source).decode(), mime_type=mime_type, **fields)
+
+
+def _type_by_name(path: os.PathLike[str]) -> str | None:
+    # It takes longer to import than the rest of this module.
+    import mimetypes
+
+    mime_type, compression = mimetypes.guess_type(path)
+    if compression:
+        # The guess is the type of what is inside.
+        return "application/gzip" if compression == "gzip" else None
+    # Providers know WAV as audio/wav alone.
+    return mime_type and mime_type.replace("/x-wav", "/wav")

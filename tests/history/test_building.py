@@ -21,6 +21,19 @@ def test_media_comes_from_a_url_from_bytes_or_from_a_file(tmp_path):
     assert chatcodec.audio(tmp_path / "a.wav") == Audio(data="aGk=", mime_type="audio/wav")
 
 
+def test_a_data_url_may_have_parameters():
+    built = chatcodec.audio("data:audio/webm;codecs=opus;base64,aGk=")
+    assert built == Audio(data="aGk=", mime_type="audio/webm;codecs=opus")
+
+
+def test_a_compressed_file_does_not_get_the_type_of_what_is_inside(tmp_path):
+    for name in ("a.csv.gz", "a.csv.xz"):
+        (tmp_path / name).write_bytes(b"hi")
+    assert chatcodec.file(tmp_path / "a.csv.gz").mime_type == "application/gzip"
+    with pytest.raises(UsageError, match="mime_type"):
+        chatcodec.file(tmp_path / "a.csv.xz")
+
+
 @pytest.mark.parametrize(
     ("build", "advice"),
     [
