@@ -14,13 +14,23 @@ from chatcodec.building import user
 from chatcodec.dialects.report import Note, losses_of
 from chatcodec.dialects.spelling import unspelled
 from chatcodec.history.sequences import History, messages_of, with_messages
-from chatcodec.model import Conversation, DecodeError, Extra, Loss, Message, UsageError, jsontext
-from chatcodec.model.messages import BaseMessage
+from chatcodec.model import (
+    Conversation,
+    DecodeError,
+    Extra,
+    Loss,
+    ManyConversationsError,
+    Message,
+    UsageError,
+    jsontext,
+)
 
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage as LangChainMessage
 
 _SHORTHAND = frozenset({"pair", "role", "flat"})
+# A Responses turn spans several items, and a Gemini result without an id takes its call's.
+_READ_TOGETHER = frozenset({"openai-responses", "gemini"})
 
 
 def as_message(value: Any) -> Message:
@@ -35,8 +45,8 @@ def as_conversation(values: Iterable[Any]) -> Conversation:
     """A conversation from a list of anything that `as_message` takes. The forms may be mixed."""
     if isinstance(values, Conversation):
         return values
-    if isinstance(values, (str, dict, BaseMessage)) or _is_langchain(values):
-        values = [values]
+    if _is_one(values):
+        return Conversation(tuple(_read(values)[1]))
     read = []
     for index, value in enumerate(values):
         try:
@@ -46,12 +56,15 @@ def as_conversation(values: Iterable[Any]) -> Conversation:
             raise
     messages: list[Message] = []
     for dialect, run in groupby(read, itemgetter(1)):
-        if dialect == "openai-responses":
-            # One turn spans several of its items.
+        if dialect in _READ_TOGETHER:
             messages += codec.decode([value for value, _, _ in run], dialect)
         else:
             messages += [message for _, _, found in run for message in found]
     return Conversation(tuple(messages))
+
+
+def _is_one(value: Any) -> bool:
+    return isinstance(value, (str, dict)) or not isinstance(value, Iterable) or _is_langchain(value)
 
 
 def _read(value: Any) -> tuple[str | None, Sequence[Message]]:
@@ -64,7 +77,13 @@ def _read(value: Any) -> tuple[str | None, Sequence[Message]]:
     if _is_langchain(value):
         return None, from_langchain([value]).messages
     is_pair = isinstance(value, (tuple, list)) and len(value) == 2 and isinstance(value[0], str)
-    dialect, found = codec.read([value], "langchain-py" if is_pair else None)
+    if isinstance(value, (tuple, list, Conversation)) and not is_pair:
+        remedy = "give the list itself to as_conversation, or unpack it with *"
+        raise DecodeError("this is a list, not one message", remedy=remedy)
+    try:
+        dialect, found = codec.read([value], "langchain-py" if is_pair else None)
+    except ManyConversationsError:
+        raise DecodeError("this is a conversation, not one message", remedy="read it with decode") from None
     return dialect, [unspelled(message) if _is_shorthand(message) else message for message in found]
 
 
@@ -79,9 +98,13 @@ def _is_langchain(value: Any) -> bool:
     return module is not None and isinstance(value, module.BaseMessage)
 
 
-def from_langchain(messages: "Iterable[LangChainMessage]") -> Conversation:
+def from_langchain(messages: "LangChainMessage | Iterable[LangChainMessage]") -> Conversation:
     """A conversation from langchain-core message objects, which are left unchanged."""
-    stored = [{"type": message.type, "data": message.model_dump()} for message in messages]
+    given: Any = messages
+    live = [given] if _is_one(given) else list(given)
+    if not all(map(_is_langchain, live)):
+        raise UsageError("expected langchain-core messages; for other data, use decode or as_conversation")
+    stored = [{"type": message.type, "data": message.model_dump()} for message in live]
     return codec.decode(stored, "langchain-py")
 
 

@@ -79,6 +79,41 @@ def test_the_items_of_one_responses_turn_make_one_message():
     assert [call.id for call in reply.tool_calls] == ["a", "b"]
 
 
+def test_a_gemini_result_without_an_id_finds_its_call():
+    contents = [
+        {"role": "model", "parts": [{"functionCall": {"id": "c1", "name": "f", "args": {}}}]},
+        {"role": "user", "parts": [{"functionResponse": {"name": "f", "response": {"output": "4"}}}]},
+    ]
+    assert chatcodec.as_conversation(["hi", *contents])[1:] == chatcodec.decode(contents).messages
+
+
+@pytest.mark.parametrize(
+    ("read", "value", "advice"),
+    [
+        (chatcodec.as_conversation, {"system": "s", "messages": []}, r"^\$: .*with decode"),
+        (chatcodec.as_message, {"contents": [{"parts": [{"text": "a"}]}]}, "with decode"),
+        (chatcodec.as_message, [lc.HumanMessage("a"), lc.AIMessage("b")], "as_conversation"),
+        (chatcodec.as_conversation, ["a", [user("b")]], r"^\$\[1\]: .*unpack"),
+        (chatcodec.as_conversation, ["a", chatcodec.as_conversation("b")], "unpack"),
+    ],
+)
+def test_many_messages_in_the_place_of_one_get_advice(read, value, advice):
+    with pytest.raises(DecodeError, match=advice):
+        read(value)
+
+
+def test_one_message_stands_for_a_list_of_it():
+    live = lc.HumanMessage("a")
+    assert chatcodec.from_langchain(live) == chatcodec.from_langchain([live])
+    assert list(chatcodec.update([user("a")], user("b"))) == [user("a"), user("b")]
+
+
+@pytest.mark.parametrize("value", [[{"role": "user", "content": "a"}], {}, "a", None])
+def test_from_langchain_takes_only_live_messages(value):
+    with pytest.raises(UsageError, match="as_conversation"):
+        chatcodec.from_langchain(value)
+
+
 def test_a_value_that_is_no_message_is_named_by_its_place():
     with pytest.raises(DecodeError) as raised:
         chatcodec.as_conversation(["a", 42])

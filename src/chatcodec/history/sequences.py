@@ -10,11 +10,11 @@ from chatcodec.model.messages import BaseMessage
 History = Conversation | Sequence[Message]
 
 
-def messages_of(history: Iterable[Message]) -> tuple[Message, ...]:
+def messages_of(history: Message | Iterable[Message]) -> tuple[Message, ...]:
     """The messages. A dialect's dicts would pass most operations untouched, so they are refused here."""
     if isinstance(history, Conversation):
         return history.messages
-    messages = tuple(history)
+    messages = tuple(history) if isinstance(history, Iterable) else (history,)
     if not all(issubclass(kind, BaseMessage) for kind in set(map(type, messages))):
         raise UsageError("expected chatcodec's own messages; for other data, use convert or as_conversation")
     return messages
