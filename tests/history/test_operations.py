@@ -1,11 +1,13 @@
 import pytest
+from msgspec.structs import replace
 
+from chatcodec import decode
 from chatcodec.building import assistant, custom, image, system, user
 from chatcodec.history.merging import merge_runs
 from chatcodec.history.removals import REMOVE_ALL, apply_removals, surviving
 from chatcodec.history.selecting import filter_messages, trim
 from chatcodec.history.transcript import transcript
-from chatcodec.model import Cache, Conversation, Reasoning, Removal, Text, Usage, UsageError
+from chatcodec.model import Cache, Conversation, OpaquePart, Reasoning, Removal, Text, Usage, UsageError
 from tests.support.histories import call, result, texts
 
 AGENT = [
@@ -68,6 +70,42 @@ def test_filter_drops_a_message_that_has_only_reasoning_left():
     assert (
         len(filter_messages([assistant(Reasoning("hm"), call("a")), result("a")], exclude_roles="tool")) == 0
     )
+
+
+@pytest.mark.parametrize(
+    "exchange",
+    [
+        *(
+            [{"type": kind, "call_id": "c"}, {"type": f"{kind}_output", "call_id": "c"}]
+            for kind in ("shell_call", "apply_patch_call", "computer_call")
+        ),
+        [{"type": "local_shell_call", "call_id": "c"}, {"type": "local_shell_call_output", "id": "c"}],
+        [
+            {"type": "local_shell_call", "call_id": "c"},
+            {"type": "function_call_output", "call_id": "c", "output": "x"},
+        ],
+        [{"type": "program", "call_id": "c"}, {"type": "program_output", "call_id": "c"}],
+        [{"type": "tool_search_call", "call_id": None}, {"type": "tool_search_output", "call_id": None}],
+    ],
+    ids=lambda exchange: exchange[1]["type"],
+)
+def test_an_opaque_exchange_stays_or_goes_whole(exchange):
+    history = decode([{"role": "user", "content": "q"}, *exchange, {"role": "assistant", "content": "done"}])
+    assert (trim(history, 2)[:], trim(history, 3)[:]) == (history[3:], history[1:])
+    assert filter_messages(history, exclude_roles="user")[:] == history[1:]
+    assert texts(filter_messages(history, exclude_tool_calls=True)) == ["q", "done"]
+    assert texts(filter_messages(history, exclude_roles=["tool", "opaque"])) == ["q", "done"]
+    for index in (1, 2):
+        marked = [replace(message, id=str(at)) for at, message in enumerate(history)]
+        assert texts(filter_messages(marked, exclude_ids=str(index))) == ["q", "done"]
+    if exchange[0]["call_id"]:
+        assert texts(filter_messages(history, exclude_tool_calls="c")) == ["q", "done"]
+
+
+def test_a_reply_that_holds_a_servers_call_and_its_output_is_no_exchange():
+    items = [{"type": kind, "call_id": "c"} for kind in ("shell_call", "shell_call_output")]
+    history = [assistant(*[OpaquePart("langchain", item) for item in items], "done")]
+    assert list(filter_messages(history, exclude_tool_calls=True)) == history
 
 
 def test_filter_knows_custom_roles_and_langchain_names():

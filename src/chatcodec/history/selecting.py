@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from msgspec.structs import replace
 
+from chatcodec.history.opaque_calls import stand_in, with_stand_ins
 from chatcodec.history.pairing import CallPlace, calls, pair
 from chatcodec.history.roles import ALIASES, ROLES, opening_length
 from chatcodec.history.sequences import History, messages_of, with_messages
@@ -13,6 +14,8 @@ from chatcodec.model import (
     Conversation,
     CustomMessage,
     Message,
+    OpaqueMessage,
+    OpaquePart,
     Reasoning,
     SystemMessage,
     Text,
@@ -61,9 +64,10 @@ def latest(
         start += 1
     kept: Sequence[int] = range(start, len(messages))
     window = messages[start:]
-    # Only where results stand apart from their calls can one further in have lost its call.
-    if start and list(map(type, window)).count(ToolResult) > len(pair(window)):
-        pairs = pair(messages)
+    kinds = list(map(type, window))
+    # Only a result that is opaque, or stands apart from its call, can still have lost it.
+    if start and (OpaqueMessage in kinds or kinds.count(ToolResult) > len(pair(window))):
+        pairs = pair(with_stand_ins(messages))
         kept = [at for at in kept if at not in pairs or pairs[at][0] >= start]
     return [*(at for at in system if at < start), *kept]
 
@@ -124,15 +128,16 @@ def filter_messages(
     else:
         if exclude_tool_calls:
             ids = _set(exclude_tool_calls)
-            cut = {place for place, call in calls(messages) if call.id in ids}
+            plain = with_stand_ins(messages)
+            cut = {place for place, call in calls(plain) if call.id in ids}
+            dropped.update([at for at, m in enumerate(plain) if type(m) is ToolResult and m.call_id in ids])
             dropped.update(
-                [at for at, m in enumerate(messages) if type(m) is ToolResult and m.call_id in ids]
-            )
-            dropped.update(
-                at for at, n in Counter(at for at, _ in cut).items() if n == _count_calls(messages[at])
+                at for at, n in Counter(at for at, _ in cut).items() if n == _count_calls(plain[at])
             )
         if any(_in_exchange(messages[index]) for index in dropped):
             pairs = pair(messages)
+            if any(_may_pair_with_opaque(messages[index]) for index in dropped.difference(pairs)):
+                pairs = pair(with_stand_ins(messages))
             if bereft := {pairs[index] for index in dropped if index in pairs}:
                 cut |= bereft.difference([place for index, place in pairs.items() if index not in dropped])
             dropped.update([index for index, place in pairs.items() if place[0] in dropped])
@@ -176,6 +181,17 @@ def _count_calls(message: Message) -> int:
 
 
 def _in_exchange(message: Message) -> bool:
+    if isinstance(message, AssistantMessage):
+        for part in message.parts:
+            if type(part) is ToolCall:
+                return True
+            if type(part) is OpaquePart:
+                return _count_calls(stand_in(message)) > 0
+        return False
     return type(message) is ToolResult or (
-        isinstance(message, AssistantMessage) and ToolCall in map(type, message.parts)
+        type(message) is OpaqueMessage and stand_in(message) is not message
     )
+
+
+def _may_pair_with_opaque(message: Message) -> bool:
+    return type(message) in (ToolResult, OpaqueMessage) or OpaquePart in map(type, message.parts)
