@@ -113,6 +113,20 @@ def test_filter_knows_custom_roles_and_langchain_names():
     assert texts(filter_messages(history, include_roles=["critic", "ai"])) == ["a", "c"]
 
 
+def test_a_developer_message_has_that_role_and_the_system_role():
+    history = [system("a", developer=True), system("b"), user("c")]
+    assert texts(filter_messages(history, exclude_roles="developer")) == ["b", "c"]
+    assert texts(filter_messages(history, exclude_roles="system")) == ["c"]
+
+
+@pytest.mark.parametrize(
+    "options", [{"exclude_roles": [Removal]}, {"include_roles": Removal}, {"exclude_ids": [1]}]
+)
+def test_filter_refuses_what_is_no_string(options):
+    with pytest.raises(UsageError, match="must be strings"):
+        filter_messages(AGENT, **options)
+
+
 def test_merge_runs_joins_one_speaker_and_never_two():
     history = [
         user("a", name="ann", id="1"),

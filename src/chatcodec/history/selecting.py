@@ -1,7 +1,7 @@
 """Trim and filter. Neither ever keeps a call without its results, or a result without its call."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -154,7 +154,11 @@ def filter_messages(
 
 
 def _set(values: Values) -> set[str]:
-    return {values} if isinstance(values, str) else set(values)
+    found = {values} if isinstance(values, str) or not isinstance(values, Iterable) else set(values)
+    for value in found:
+        if not isinstance(value, str):
+            raise UsageError(f'roles, names and ids must be strings, such as "system", not {value!r}')
+    return found
 
 
 def _matching(messages: Sequence[Message], roles: Values, names: Values, ids: Values) -> set[int]:
@@ -169,6 +173,8 @@ def _matching(messages: Sequence[Message], roles: Values, names: Values, ids: Va
                 if type(m) in kinds or (type(m) is CustomMessage and m.role in roles)
             ]
         )
+        if "developer" in roles:
+            found.update([at for at, m in enumerate(messages) if type(m) is SystemMessage and m.developer])
     if names := _set(names):
         found.update([at for at, message in enumerate(messages) if message.name in names])
     if ids := _set(ids):
