@@ -158,3 +158,9 @@ def test_the_envelope_counts_between_conversations():
     ]
     assert summary(left, right, content_only=True) == [("$.tools[0].parameters", "content", "changed")]
     assert same_meaning(left, [user("a")])
+
+
+def test_empty_texts_do_not_stand_for_an_error_flag():
+    two, one = ([ToolResult((Text(""),) * count, is_error=True)] for count in (2, 1))
+    assert same_meaning(two, one, content_only=True)
+    assert [each.kind for each in differences(two, [ToolResult()])] == ["content"]

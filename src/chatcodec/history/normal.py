@@ -162,7 +162,7 @@ def normal_message(message: Message, content_only: bool) -> Message:
     if type(message) is ToolResult:
         if content_only:
             # Beside text, the error flag only repeats what the text says.
-            return ToolResult(parts, is_error=message.is_error and not message.text, extras=extras)
+            return ToolResult(parts, is_error=message.is_error and not message.text.strip(), extras=extras)
         artifact = None if jsontext.is_blank(message.artifact) else Json(message.artifact)
         return ToolResult(parts, id, name, None, message.is_error, artifact, extras=extras)
     if type(message) is OpaqueMessage:
