@@ -225,6 +225,34 @@ def test_tool_exchanges_are_filtered_as_in_langchain(excluded):
     assert differences(ours, from_langchain(lc.filter_messages(AGENT, exclude_tool_calls=excluded))) == []
 
 
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ({"files": ["1"]}, {"files": ["2"]}),
+        ({"k": {"a": [1], "b": None}}, {"k": {"a": [1], "b": "x", "c": 2}}),
+    ],
+)
+def test_the_keys_of_a_run_are_joined_as_in_langchain(pair):
+    run = [lc.HumanMessage("a", additional_kwargs=each) for each in pair]
+    assert to_langchain(chatcodec.merge_runs(from_langchain(run))).messages == lc.merge_message_runs(run)
+
+
+def with_audio_tokens(kind):
+    return [kind("a", usage_metadata=usage(n) | {"output_token_details": {"audio": n}}) for n in (1, 5, 5)]
+
+
+def test_all_token_counts_of_a_stream_add_up_as_in_langchain():
+    ours, theirs = both_sums(with_audio_tokens(lc.AIMessageChunk))
+    assert to_langchain([ours]).messages[0].usage_metadata == theirs.usage_metadata
+
+
+def test_replies_with_their_own_metadata_merge_as_in_langchain():
+    run = with_audio_tokens(lc.AIMessage)
+    for index, reply in enumerate(run):
+        reply.response_metadata = {"id": str(index), "token_usage": {"prompt_tokens": index}}
+    assert to_langchain(chatcodec.merge_runs(from_langchain(run))).messages == lc.merge_message_runs(run)
+
+
 IDS = st.sampled_from("1234")
 ORDINARY = st.builds(
     lambda kind, text, id: kind(text, id=id),
@@ -321,6 +349,31 @@ def test_only_langchain_fuses_two_speakers():
         2,
         1,
     )
+
+
+@pytest.mark.parametrize(
+    ("values", "ours", "theirs"), [("aa", ["a"], "aa"), ("ab", ["a", "b"], "ab"), ((1, 2), [1, 2], 3)]
+)
+def test_only_langchain_makes_a_new_value_of_two_in_a_run(values, ours, theirs):
+    run = [lc.HumanMessage("a", additional_kwargs={"k": value}) for value in values]
+    merged = to_langchain(chatcodec.merge_runs(from_langchain(run))).messages
+    assert [message.additional_kwargs["k"] for message in merged] == ours
+    assert lc.merge_message_runs(run)[0].additional_kwargs["k"] == theirs
+
+
+def test_later_reasoning_begins_a_new_run_only_here():
+    run = [
+        {"role": "assistant", "content": "a"},
+        {"role": "assistant", "content": "b", "reasoning_content": "r"},
+    ]
+    assert chatcodec.encode(chatcodec.merge_runs(chatcodec.decode(run)), "openai").value == run
+    assert len(lc.merge_message_runs(run)) == 1
+
+
+def test_only_langchain_adds_numbers_that_count_no_tokens():
+    ours, theirs = both_sums([lc.AIMessageChunk("a", additional_kwargs={"step": n}) for n in (1, 2)])
+    assert to_langchain([ours]).messages[0].additional_kwargs == {"step": 2}
+    assert theirs.additional_kwargs == {"step": 3}
 
 
 def test_what_follows_a_removal_of_all_is_processed_only_here():

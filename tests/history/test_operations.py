@@ -156,6 +156,10 @@ def test_merge_runs_keeps_marked_parts_and_sums_usage():
     assert list(merged) == [assistant("a", marked, call("c"), usage=Usage(3))]
 
 
+def test_merge_runs_keeps_a_model_that_only_a_later_message_names():
+    assert merge_runs([assistant("a"), assistant("b", model="m")])[0].model == "m"
+
+
 def test_a_removal_reaches_only_the_messages_before_it():
     history = [user("a", id="1"), user("b"), Removal(id="1"), Removal(id="9"), Removal(), user("c", id="1")]
     assert surviving(history) == [1, 5]

@@ -1,7 +1,8 @@
 """Several messages into one: the chunks of a stream, or a run from one speaker."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import chain, groupby
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -14,11 +15,22 @@ from chatcodec.model import (
     CustomMessage,
     Message,
     Part,
+    Reasoning,
     SystemMessage,
     Text,
     UserMessage,
+    jsontext,
 )
-from chatcodec.model.chunks import is_provider_id, sum_chunks, sum_usage, whole_message
+from chatcodec.model.chunks import (
+    is_provider_id,
+    is_usage,
+    sum_chunks,
+    sum_extras,
+    sum_objects,
+    sum_usage,
+    whole_message,
+)
+from chatcodec.model.pockets import KeyPath
 
 
 def streams(messages: Sequence[Message]) -> Iterator[tuple[int, list[AssistantChunk]]]:
@@ -74,8 +86,11 @@ def merge_chunks(history: History) -> Conversation:
 
 
 def merge_runs(history: History, separator: str = "\n") -> Conversation:
-    """Join neighbouring messages of one role and one name. Results and chunks are never joined."""
-    runs = (list(run) for _, run in groupby(messages_of(history), _speaker))
+    """Join neighbouring messages of one role and one name, unless that would overwrite a value.
+
+    Results and chunks are never joined.
+    """
+    runs = (run for _, same in groupby(messages_of(history), _speaker) for run in _joinable(same))
     return with_messages(history, [run[0] if len(run) == 1 else _join(run, separator) for run in runs])
 
 
@@ -88,6 +103,50 @@ def _speaker(message: Message) -> Hashable:
     return type(message), role_of(message), message.name or None, developer, 1 if weight is None else weight
 
 
+def _joinable(messages: Iterable[Message]) -> Iterator[list[Message]]:
+    run: list[Message] = []
+    taken: dict[Hashable, Any] = {}
+    for message in messages:
+        own = {(e.dialect, path): value for e in message.extras for path, value in _claims(e.value, e.path)}
+        # Reasoning opens a reply, and most dialects have no place for it further in.
+        if run and (
+            Reasoning in map(type, message.parts)
+            or not all(jsontext.same(taken.get(key, value), value) for key, value in own.items())
+        ):
+            yield run
+            run, taken = [], {}
+        run.append(message)
+        taken |= own
+    yield run
+
+
+def _claims(value: Any, path: KeyPath) -> Iterator[tuple[KeyPath, Any]]:
+    """What another message must have at each path, if it has anything there, for the two to be joined."""
+    if value is None or _describes_reply(path):
+        return
+    adds_up = type(value) in (dict, list) or (type(value) is int and is_usage(path))
+    yield path, type(value)() if adds_up else value
+    if type(value) is dict:
+        for key, item in value.items():
+            yield from _claims(item, (*path, key))
+
+
+def _describes_reply(path: KeyPath) -> bool:
+    """It differs in any two replies, as their ids do, and LangChain too keeps only the first."""
+    return "response_metadata" in path
+
+
+def _join_values(values: list[Any], path: KeyPath) -> Any:
+    first, *others = [value for value in values if value is not None] or [None]
+    if not others or _describes_reply(path):
+        return first
+    if type(first) is list:
+        return list(chain(first, *others))
+    if type(first) is dict:
+        return sum_objects([first, *others], path, _join_values)
+    return sum(others, first) if type(first) is int and is_usage(path) else first
+
+
 def _join(run: list[Message], separator: str) -> Message:
     parts: list[Part] = []
     for plain, group in groupby([part for message in run for part in message.parts], _is_plain_text):
@@ -95,12 +154,13 @@ def _join(run: list[Message], separator: str) -> Message:
             parts += group
         elif texts := [part.text for part in group if type(part) is Text and part.text]:
             parts.append(Text(separator.join(texts)))
-    extras = {(extra.dialect, extra.path): extra for message in reversed(run) for extra in message.extras}
-    joined = replace(run[0], parts=tuple(parts), extras=tuple(extras.values()))
+    extras = [extra for message in run for extra in message.extras]
+    joined = replace(run[0], parts=tuple(parts), extras=sum_extras(extras, _join_values))
     if replies := [message for message in run if type(message) is AssistantMessage]:
         usages = [reply.usage for reply in replies if reply.usage]
         usage = sum_usage(usages) if usages else None
-        joined = replace(joined, usage=usage, finish_reason=replies[-1].finish_reason)
+        model = next((reply.model for reply in replies if reply.model), None)
+        joined = replace(joined, usage=usage, model=model, finish_reason=replies[-1].finish_reason)
     return joined
 
 

@@ -1,6 +1,6 @@
 """Summing the pieces of a streamed message. However a stream is cut or grouped, the sum is the same."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from msgspec.structs import astuple, replace
@@ -15,6 +15,9 @@ _LABELS = frozenset(
     | {"response_metadata", "finish_reason", "native_finish_reason", "stop_reason", "__openai_role__"}
 )
 _EMPTY_TEXT = Text("")
+
+# Makes one value of those that several messages have at one path.
+Add = Callable[[list[Any], KeyPath], Any]
 
 
 def sum_chunks(chunks: Iterable[AssistantChunk]) -> AssistantChunk:
@@ -44,7 +47,7 @@ def sum_chunks(chunks: Iterable[AssistantChunk]) -> AssistantChunk:
         model,
         finish_reason,
         weight,
-        extras=_sum_extras(extras) if extras else (),
+        extras=sum_extras(extras, sum_json) if extras else (),
         spelling=spelling,
     )
 
@@ -164,7 +167,7 @@ def _join(pieces: list[Any]) -> Part:
         if piece.cache:
             changes["cache"] = piece.cache
     if extras:
-        changes["extras"] = _sum_extras(extras)
+        changes["extras"] = sum_extras(extras, sum_json)
     if type(first) is ToolCall:
         changes["name"] = _join_name([piece.name for piece in pieces])
         changes["arguments"] = "".join([piece.arguments for piece in pieces])
@@ -206,13 +209,13 @@ def _shifted_citations(pieces: list[Text]) -> tuple[Citation, ...]:
     return tuple(citations)
 
 
-def _sum_extras(extras: list[Extra]) -> tuple[Extra, ...]:
+def sum_extras(extras: list[Extra], add: Add) -> tuple[Extra, ...]:
     by_key: dict[tuple[str, KeyPath], list[Extra]] = {}
     for extra in extras:
         by_key.setdefault((extra.dialect, extra.path), []).append(extra)
     return tuple(
         [
-            same[0] if len(same) == 1 else replace(same[0], value=sum_json([e.value for e in same], path))
+            same[0] if len(same) == 1 else replace(same[0], value=add([e.value for e in same], path))
             for (_, path), same in by_key.items()
         ]
     )
@@ -222,7 +225,7 @@ def sum_json(values: list[Any], path: KeyPath = ()) -> Any:
     """The sum of the values that a stream's pieces had under one key, which `path` leads to.
 
     Text is joined, objects are summed key by key, and list items that share an `index` are summed.
-    Of anything else the last value counts.
+    Token counts are added. Of anything else the last value counts.
     """
     values = [value for value in values if value is not None]
     if len(values) < 2:
@@ -233,14 +236,23 @@ def sum_json(values: list[Any], path: KeyPath = ()) -> Any:
             return _join_name(values)
         return "".join(values) if _LABELS.isdisjoint(path) else next(filter(None, reversed(values)), "")
     if kinds == {dict}:
-        by_key: dict[str, list[Any]] = {}
-        for value in values:
-            for key, item in value.items():
-                by_key.setdefault(key, []).append(item)
-        return {key: sum_json(items, (*path, key)) for key, items in by_key.items()}
+        return sum_objects(values, path, sum_json)
     if kinds == {list}:
         return [sum_json(group, path) for group in _group_items([i for value in values for i in value], path)]
-    return values[-1]
+    return sum(values) if kinds == {int} and is_usage(path) else values[-1]
+
+
+def sum_objects(values: list[dict[str, Any]], path: KeyPath, add: Add) -> dict[str, Any]:
+    by_key: dict[str, list[Any]] = {}
+    for value in values:
+        for key, item in value.items():
+            by_key.setdefault(key, []).append(item)
+    return {key: add(items, (*path, key)) for key, items in by_key.items()}
+
+
+def is_usage(path: KeyPath) -> bool:
+    """Whether a path leads into LangChain's token counts, not all of which `Usage` has a field for."""
+    return "usage_metadata" in path
 
 
 def _group_items(items: list[Any], path: KeyPath) -> list[list[Any]]:
