@@ -244,3 +244,41 @@ def test_text_that_jackson_would_refuse_is_refused(message, to, monkeypatch):
     monkeypatch.setattr(java, "LONGEST_STRING", 20)
     assert refused([message], to) == ["long-text"]
     assert not chatcodec.convert([{**USER, "content": "x" * 20}], to).losses
+
+
+PDF = {"type": "base64", "media_type": "application/pdf", "data": "JVBERi0xLjQK"}
+CLIP = {"type": "video", "url": "https://example.com/a.mp4", "mime_type": "video/mp4"}
+CUT = {"start_offset": "10s"}
+
+
+@pytest.mark.parametrize(
+    ("block", "to"),
+    [
+        ({"type": "document", "source": PDF, "context": "Old"}, "anthropic"),
+        ({"type": "file", "url": "https://example.com/a.pdf", "extras": {"context": "Old"}}, "anthropic"),
+        (CLIP | {"video_metadata": CUT}, "gemini"),
+        (CLIP | {"extras": {"video_metadata": CUT}}, "gemini"),
+        ({"type": "media", "mimeType": "video/mp4", "data": "AAAA", "videoMetadata": CUT}, "gemini"),
+    ],
+)
+def test_what_a_model_is_told_about_media_is_content(block, to):
+    document = [{"type": "human", "data": {"content": [block]}}]
+    read(document)
+    assert refused(document, to) == ["extra-content"]
+
+
+def test_an_applications_own_keys_on_a_message_are_metadata():
+    document = ai("Hi", additional_kwargs={"context": "billing", "type": "greeting"})
+    assert chatcodec.convert(document, "anthropic").loss_codes == ["unknown-key", "unknown-key"]
+
+
+def test_a_computers_screenshot_does_not_pass_for_a_functions_output():
+    call = {"type": "computer_call", "id": "cu_1", "call_id": "c1", "action": {"type": "screenshot"}}
+    result = {
+        "content": [{"type": "image_url", "image_url": {"url": "https://example.com/a.png"}}],
+        "tool_call_id": "c1",
+        "additional_kwargs": {"type": "computer_call_output"},
+    }
+    document = [*ai([call]), {"type": "tool", "data": result}]
+    assert refused(document, "openai-responses") == ["extra-content"]
+    assert not chatcodec.convert(document, "langchain-js").losses

@@ -46,6 +46,8 @@ _PROVIDERS_KEYS = {
     (responses.FAMILY, (responses.ITEM_KEY, "phase")),
 }
 PROVIDERS_WITH_KEYS = frozenset(family for family, _ in _PROVIDERS_KEYS)
+# The integrations send these on with the media. On a message, `context` is the application's own.
+_MEDIA_CONTENT_KEYS = ("context", "video_metadata", "videoMetadata")
 
 
 def owner_of(block: Any) -> str:
@@ -97,6 +99,12 @@ def read_block(reader: Reader, raw: Any, signer: str | None, speaks: bool) -> Pa
     if tag_of(raw) == "non_standard" and raw.keys() == {"type", "value"} and isinstance(raw["value"], dict):
         raw, forms = raw["value"], ("non_standard",)
     part = _read_signed(reader, raw, signer, forms) if isinstance(raw, dict) else None
+    if isinstance(part, Media) and part.extras:
+        marked = [
+            replace(extra, content=True) if extra.path[-1] in _MEDIA_CONTENT_KEYS else extra
+            for extra in part.extras
+        ]
+        return replace(part, extras=tuple(marked))
     if part is not None and (speaks or not isinstance(part, (Reasoning, ToolCall))):
         return part
     forms += tuple(filter(None, [standard.language_of(raw)]))

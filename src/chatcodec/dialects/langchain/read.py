@@ -173,9 +173,10 @@ class LangChainReader(Reader):
                     leftovers.append((("data", bag, key), value))
         if self.spells and language.is_foreign(stored, self.spells):
             forms.append("foreign")
-        message: Message = kind(
-            tuple(parts), extras=self.extras(leftovers), spelling=self.spelling(forms), **fields
-        )
+        # `ChatOpenAI` sends a result with this mark as that item, and not as a function's output.
+        is_screenshot = kwargs.get("type") == "computer_call_output"
+        extras = self.extras(leftovers, self.content_keys | {"type"} if is_screenshot else None)
+        message: Message = kind(tuple(parts), extras=extras, spelling=self.spelling(forms), **fields)
         for path, value in copies:
             message = shadowing(message, self.family, path, value, holds_signature(value))
         return message
