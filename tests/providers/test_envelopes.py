@@ -95,12 +95,52 @@ def test_instructions_taken_out_of_their_request_become_an_item():
     ],
 )
 def test_a_nullable_parameter_of_geminis_still_takes_null(openapi, schema):
-    parameters = {"type": "OBJECT", "properties": {"port": openapi | {"nullable": True}}}
-    tools = [{"functionDeclarations": [{"name": "tide", "parameters": parameters}]}]
-    request = {"contents": [{"parts": [{"text": "Tide?"}]}], "tools": tools}
+    request = declaring({"type": "OBJECT", "properties": {"port": openapi | {"nullable": True}}})
     (tool,) = chatcodec.convert(request, "anthropic").value["tools"]
     assert tool["input_schema"]["properties"]["port"] == schema
     assert chatcodec.convert(chatcodec.convert(request, "canonical").data, "gemini").value == request
+
+
+def declaring(parameters):
+    tools = [{"functionDeclarations": [{"name": "tide", "parameters": parameters}]}]
+    return {"contents": [{"parts": [{"text": "Tide?"}]}], "tools": tools}
+
+
+@pytest.mark.parametrize(
+    ("openapi", "schema"),
+    [
+        ({"type": "INTEGER", "enum": ["101", "-2"]}, {"type": "integer", "enum": [101, -2]}),
+        ({"type": "INTEGER", "enum": [1, "2", "x"]}, {"type": "integer", "enum": [1, 2, "x"]}),
+        ({"type": "NUMBER", "enum": ["1.50", "1e3"]}, {"type": "number", "enum": [1.5, 1000]}),
+        ({"type": "BOOLEAN", "enum": ["true"]}, {"type": "boolean", "enum": [True]}),
+        ({"type": "STRING", "enum": ["101"]}, {"type": "string", "enum": ["101"]}),
+        (
+            {"type": "INTEGER", "enum": ["1"], "nullable": True},
+            {"type": ["integer", "null"], "enum": [1, None]},
+        ),
+        ({"type": "TYPE_UNSPECIFIED"}, {}),
+        ({"ref": "#/defs/ref"}, {"$ref": "#/$defs/ref"}),
+        ({"ref": "#/defs/ref", "nullable": True}, {"anyOf": [{"$ref": "#/$defs/ref"}, {"type": "null"}]}),
+    ],
+)
+def test_geminis_parameters_become_json_schema(openapi, schema):
+    request = declaring(
+        {"type": "OBJECT", "properties": {"defs": openapi}, "defs": {"ref": {"type": "STRING"}}}
+    )
+    (tool,) = chatcodec.convert(request, "anthropic").value["tools"]
+    assert tool["input_schema"] == {
+        "type": "object",
+        "properties": {"defs": schema},
+        "$defs": {"ref": {"type": "string"}},
+    }
+    assert chatcodec.convert(chatcodec.convert(request, "canonical").data, "gemini").value == request
+
+
+def test_geminis_parameters_keep_their_spelling_after_an_edit():
+    flat = {"type": "INTEGER", "format": "enum", "enum": ["101", "201"]}
+    request = declaring({"type": "OBJECT", "properties": {"flat": {"ref": "#/defs/N"}}, "defs": {"N": flat}})
+    edited = replace(chatcodec.decode(request), messages=(UserMessage((Text("Flat?"),)),))
+    assert chatcodec.encode(edited, "gemini").value["tools"] == request["tools"]
 
 
 def test_the_key_of_a_gemini_batch_line_is_its_id():

@@ -1,5 +1,6 @@
 """Function declarations. Their parameters are JSON Schema, or the older subset of OpenAPI's."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,13 +16,18 @@ _COUNTS = {
     for end in ("min", "max")
     for what in ("items", "length", "properties")
 }
-# JSON Schema's name for each key that the SDK spells in snake_case.
+# JSON Schema's name for each key that Gemini or its SDK spells another way.
 _KEYS = _COUNTS | {
     "any_of": "anyOf",
     "additional_properties": "additionalProperties",
     "property_ordering": "propertyOrdering",
+    "ref": "$ref",
+    "defs": "$defs",
 }
-_SNAKE = {camel: snake for snake, camel in _KEYS.items()}
+_GEMINI_KEYS = {standard: key for key, standard in _KEYS.items()}
+# Gemini lists an enum's values as text, whatever their type.
+_QUOTED_TYPES = ("integer", "number", "boolean")
+_IS_LITERAL = re.compile(r"true|false|-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?").fullmatch
 _NULLS = {"enum": None, "anyOf": {"type": "null"}}
 _Schema = dict[str, Any]
 
@@ -103,8 +109,9 @@ def _each_schema(schema: Any, change: Callable[[_Schema], _Schema]) -> Any:
     changed = change(schema)
     for key in changed.keys() & {"items", "anyOf", "any_of", "additionalProperties", "additional_properties"}:
         changed[key] = _each_schema(changed[key], change)
-    if isinstance(properties := changed.get("properties"), dict):
-        changed["properties"] = {name: _each_schema(each, change) for name, each in properties.items()}
+    for key in ("properties", "$defs", "defs"):
+        if isinstance(named := changed.get(key), dict):
+            changed[key] = {name: _each_schema(each, change) for name, each in named.items()}
     return changed
 
 
@@ -119,14 +126,29 @@ def _as_json_schema(schema: _Schema, forms: set[str]) -> _Schema:
     if isinstance(kind := schema.get("type"), str):
         forms.update(["upper-case"] if kind.isupper() else [])
         schema["type"] = kind.lower()
+    if schema.get("type") == "type_unspecified":
+        del schema["type"]
+    if schema.get("type") in _QUOTED_TYPES and isinstance(values := schema.get("enum"), list):
+        schema["enum"] = [
+            jsontext.loads(each) if isinstance(each, str) and _IS_LITERAL(each) else each for each in values
+        ]
+    schema = _retargeted(schema, "#/defs/", "#/$defs/")
     if schema.get("nullable") is not True:
         return schema
     forms.add("nullable")
     return _or_null(schema)
 
 
+def _retargeted(schema: _Schema, old: str, new: str) -> _Schema:
+    if isinstance(target := schema.get("$ref"), str) and target.startswith(old):
+        return schema | {"$ref": new + target.removeprefix(old)}
+    return schema
+
+
 def _or_null(schema: _Schema) -> _Schema:
     """JSON Schema has no `nullable`: each keyword that limits the value must let null through."""
+    if "$ref" in schema and "anyOf" not in schema:
+        schema["anyOf"] = [{"$ref": schema.pop("$ref")}]
     nulls = {key: [*schema[key], null] for key, null in _NULLS.items() if isinstance(schema.get(key), list)}
     if isinstance(schema.get("type"), str):
         nulls["type"] = [schema["type"], "null"]
@@ -137,10 +159,16 @@ def _as_openapi(schema: _Schema, forms: tuple[str, ...]) -> _Schema:
     for key, null in _NULLS.items():
         if "nullable" in forms and isinstance(values := schema.get(key), list) and values[-1:] == [null]:
             schema = schema | {key: values[:-1], "nullable": True}
-    schema = {_SNAKE[key] if _SNAKE.get(key) in forms else key: value for key, value in schema.items()}
+    if "defs" in forms:
+        schema = _retargeted(schema, "#/$defs/", "#/defs/")
+    schema = {
+        _GEMINI_KEYS[key] if _GEMINI_KEYS.get(key) in forms else key: value for key, value in schema.items()
+    }
     match schema.get("type"):
         case [str(kind), "null"]:
             schema |= {"type": kind, "nullable": True}
+    if schema.get("type") in _QUOTED_TYPES and isinstance(values := schema.get("enum"), list):
+        schema["enum"] = [each if isinstance(each, str) else jsontext.text_of(each) for each in values]
     if "upper-case" in forms and isinstance(schema.get("type"), str):
         schema["type"] = schema["type"].upper()
     return schema
