@@ -243,3 +243,20 @@ def test_python_carries_on_java_s_conversations_as_java_would(redis_json_url, si
     found = java("redis", redis_json_url, {key: [] for key in [*chats, "whole-0"]}, window=1000)
     assert found.pop("whole-0") == []
     assert found == {key: by_java[f"whole-{key}"] for key in chats}
+
+
+@pytest.mark.parametrize(
+    ("dialect", "call_id", "name"),
+    [
+        ("langchain4j", None, "fare"),
+        ("openai", None, "fare"),
+        ("anthropic", "functions.fare:0", None),
+        ("openai-functions", "c1", None),
+    ],
+)
+def test_a_result_finds_the_call_of_an_earlier_add(tmp_path, dialect, call_id, name):
+    with WindowMemory(tmp_path / "chat.json", max_messages=9, dialect=dialect) as memory:
+        for _ in range(2):
+            memory.add("Fare?", chatcodec.AssistantMessage((chatcodec.ToolCall("fare", "{}", call_id),)))
+            memory.add(chatcodec.ToolResult((chatcodec.Text("9"),), name=name, call_id=call_id))
+        assert chatcodec.check(memory.messages()) == []

@@ -162,6 +162,12 @@ def _find_intended_calls(messages: Sequence[Message], loose: dict[int, ToolResul
         found.surplus.pop(index, None)
 
 
+def id_stem(name: str, arguments: str) -> str:
+    """What each id that `CallIds` makes of these starts with."""
+    seed = f"{name}\0{arguments}".encode(errors="surrogatepass")
+    return f"call_{hashlib.blake2b(seed, digest_size=8).hexdigest()}_"
+
+
 class CallIds:
     """Makes repeatable call ids: a hash of name and arguments, and a count of that hash so far."""
 
@@ -171,11 +177,10 @@ class CallIds:
         self.taken.update([message.call_id for message in messages if type(message) is ToolResult])
 
     def make(self, name: str, arguments: str) -> str:
-        seed = f"{name}\0{arguments}".encode(errors="surrogatepass")
-        digest = hashlib.blake2b(seed, digest_size=8).hexdigest()
+        stem = id_stem(name, arguments)
         while True:
-            self._counts[digest] = number = self._counts.get(digest, 0) + 1
-            call_id = f"call_{digest}_{number}"
+            self._counts[stem] = number = self._counts.get(stem, 0) + 1
+            call_id = f"{stem}{number}"
             if call_id not in self.taken:
                 return call_id
 

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +15,7 @@ from msgspec.structs import replace
 from chatcodec import codec
 from chatcodec.coercion import as_message
 from chatcodec.history.meaning import same_meaning
+from chatcodec.history.pairing import id_stem, pair, survey
 from chatcodec.model import (
     AssistantMessage,
     Conversation,
@@ -22,6 +24,7 @@ from chatcodec.model import (
     SystemMessage,
     ToolResult,
     UsageError,
+    UserMessage,
 )
 from chatcodec.stores.address import parse_address
 from chatcodec.stores.base import CHANGED, Record, StoreError, Write
@@ -127,7 +130,7 @@ class WindowMemory:
 
     def _with(self, window: tuple[Message, ...], message: Message) -> tuple[Message, ...]:
         if not isinstance(message, SystemMessage):
-            return (*window, message)
+            return (*window, _answering(window, message) if type(message) is ToolResult else message)
         for index, old in enumerate(window):
             if isinstance(old, SystemMessage):
                 if same_meaning([old], [message], content_only=True):
@@ -189,6 +192,23 @@ def _layout_of_new_file(location: Location, dialect: str) -> str | None:
         return None
     path = Path(address.location)
     return None if path.exists() and path.stat().st_size else "single-file"
+
+
+def _answering(window: tuple[Message, ...], result: ToolResult) -> ToolResult:
+    """An earlier `add` may have given the result's call a new id, or taken its id away."""
+    if len(window) in pair((*window, result)):
+        return result
+    stem = id_stem(result.call_id, "") if result.call_id else ""
+    asked = max((index for index, message in enumerate(window) if type(message) is UserMessage), default=-1)
+    waiting = [
+        (index, call)
+        for (index, _), call in survey(window).unanswered.items()
+        if index > asked and result.name in (None, call.name) and (call.id or stem).startswith(stem)
+    ]
+    if len({call.name for _, call in waiting}) != 1:
+        return result
+    _, call = max(waiting, key=itemgetter(0))
+    return replace(result, call_id=call.id, name=result.name if call.id else call.name)
 
 
 def _window(messages: tuple[Message, ...], size: int) -> tuple[Message, ...]:
