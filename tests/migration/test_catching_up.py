@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from chatcodec import decode, migrate
+from chatcodec import WindowMemory, decode, migrate
 from chatcodec.edits import Edits
 from tests.support.databases import counts, java_turns, stored, texts, turns
 
@@ -55,6 +55,10 @@ def test_migration_rerun_catch_up_and_rollback(db):
         ("S u1 S2 u2", "u1 u2 S u3", "S u3"),
         ("S u1 S2 u2", "S u1 u2 u3", "S u3"),
         ("S u1 S2 u2", "S u1 S2 u2 u3", "u3"),
+        ("S u1 S2 u2", "u1 u2 S", "S"),
+        ("S u1 a1 S2 u2 a2", "S u2 a2 u3", "u3"),
+        ("S u1 a1 S2", "S u1 a1 u2", "u2"),
+        ("u1 S S2", "u1 S", ""),
     ],
 )
 def test_system_messages_count_wherever_they_stand(source, rows, memory, added):
@@ -308,8 +312,9 @@ def test_new_content_beside_the_messages_is_refused_until_allowed(tmp_path, name
         return migrate(tmp_path / "s.jsonl", tmp_path / name, to, **options)
 
     run(1, {})
-    (rejection,) = run(2, beside).rejections
-    assert (rejection.cause, rejection.codes) == ("content-loss", (code,))
+    for count in (1, 2):
+        (rejection,) = run(count, beside).rejections
+        assert (rejection.cause, rejection.codes) == ("content-loss", (code,))
     report = run(2, beside, allow=code)
     assert (report.messages_written, report.losses[code]) == (1, 1)
 
@@ -330,3 +335,75 @@ def test_rollback_from_legacy_calls_in_langchains_own_table(source, target):
     assert counts(migrate(target, source, "langchain-py")) == (0, 1, 0)
     target.add_rows({"s": turns("a1")})
     assert migrate(target, source, "langchain-py").messages_written == 1
+
+
+@pytest.mark.parametrize(
+    "function", [{}, {"strict": True, "parameters": {"type": "object", "properties": {}}}]
+)
+@pytest.mark.parametrize("back_to", ["openai", "openai@request"])
+@pytest.mark.parametrize("to", ["anthropic", "gemini"])
+def test_rollback_knows_a_tool_that_the_other_dialect_respelled(tmp_path, to, back_to, function):
+    old, new = tmp_path / "old.jsonl", tmp_path / "new.jsonl"
+    tools = [{"type": "function", "function": {"name": "fare", **function}}]
+    old.write_text(json.dumps({"id": "s", "messages": [{"role": "user", "content": "u1"}], "tools": tools}))
+    migrate(old, new, to, allow="all")
+    assert counts(migrate(new, old, back_to)) == (0, 1, 0)
+    with WindowMemory(new, "s", max_messages=9, dialect=to) as memory:
+        memory.add(("ai", "a1"))
+    assert migrate(new, old, back_to).messages_written == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "held"),
+    [
+        ("u0 a0", "u0 a0 -1 a0 u1", "u0 a0 u1"),
+        ("u0 a0 u0 -2 u1 a1", "a0 u0 -1 u1 a1 u2", "u0 a0 u1 a1 u2"),
+        ("u0 a0", "u0 a0 u1 -2 u2", "u0 a0 u2"),
+    ],
+)
+def test_a_removal_is_not_mistaken_for_one_of_an_equal_message(tmp_path, target, first, later, held):
+    """A word such as -2 removes the message at that index."""
+    for words in (first, later):
+        messages = [
+            stored("remove", "", id=word[1:])
+            if word.startswith("-")
+            else stored(turns(word)[0]["type"], word, id=str(index))
+            for index, word in enumerate(words.split())
+        ]
+        (tmp_path / "s.jsonl").write_text(json.dumps({"id": "s", "messages": messages}))
+        assert not migrate(tmp_path / "s.jsonl", target, "langchain4j", allow="removal").rejections
+    assert texts(target.memory())["s"] == held.split()
+
+
+@pytest.mark.parametrize(
+    ("message", "to"),
+    [
+        ({"type": "AI", "thinking": "Hm."}, "langchain-py"),
+        ({"type": "CUSTOM", "attributes": {"seat": 4}}, "langchain4j"),
+    ],
+)
+def test_a_turn_that_the_sources_default_shape_drops_is_added_once(source, tmp_path, message, to):
+    history = [*java_turns("u1"), message, message, *java_turns("a1")]
+    for count in range(1, 5):
+        source.set_memory({"s": history[:count]})
+        assert migrate(source, tmp_path / "steps.jsonl", to).messages_written == 1
+    migrate(source, tmp_path / "once.jsonl", to)
+    assert (tmp_path / "steps.jsonl").read_text() == (tmp_path / "once.jsonl").read_text()
+
+
+def test_what_a_new_message_costs_an_old_one_is_refused(source, tmp_path):
+    signed = [{"type": "thinking", "thinking": "Hm.", "signature": "QQ=="}, {"type": "text", "text": "a1"}]
+    source.add_rows({"s": [*turns("u1"), stored("ai", signed)]})
+    migrate(source, tmp_path / "t.jsonl", "anthropic")
+    source.add_rows({"s": turns("S", "u2")})
+    (rejection,) = migrate(source, tmp_path / "t.jsonl", "anthropic").rejections
+    assert rejection.codes == ("signature-context",)
+
+
+def test_a_turn_that_was_migrated_half_written_is_not_doubled(tmp_path):
+    summary = [{"type": "summary_text", "text": "Hm."}]
+    items = [{"role": "user", "content": "u1"}, {"type": "reasoning", "id": "rs_1", "summary": summary}]
+    for later, written in (([], 1), ([{"role": "assistant", "content": "a1"}], 0)):
+        (tmp_path / "s.jsonl").write_text(json.dumps({"id": "s", "input": items + later}))
+        report = migrate(tmp_path / "s.jsonl", tmp_path / "t.jsonl", "gemini")
+        assert (report.written, report.rejected) == (written, 1 - written)

@@ -4,7 +4,6 @@ Both sides are compared as the poorer dialect holds them. System messages are le
 because window memories move and replace them; every other message is a turn.
 """
 
-import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -12,18 +11,17 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from chatcodec.history.meaning import meaning
-from chatcodec.history.normal import normal_extras, normal_tool
 from chatcodec.history.pairing import calls
+from chatcodec.history.removals import surviving
 from chatcodec.migration.links import linked
-from chatcodec.migration.overlap import Conflict, Overlap, find_overlap
-from chatcodec.model import LOSS_CODES, Conversation, Loss, Message, Removal, SystemMessage, ToolResult
+from chatcodec.migration.overlap import Conflict, find_overlap
+from chatcodec.migration.prompts import missing_systems, systems
+from chatcodec.model import Message, Removal, SystemMessage, ToolResult
 
 Messages = Sequence[Message]
-# Gives source messages as the poorer dialect holds them.
 Hold = Callable[[Messages], Messages]
 
 _BETWEEN = "the new messages would have to stand between ones that the target has"
-_ONLY_MESSAGES = "the target's copy lacks this, and a catch-up adds only messages"
 
 
 class Gap(NamedTuple):
@@ -36,55 +34,44 @@ class Gap(NamedTuple):
     renamed: int = 0
 
 
-def envelope_losses(source: Conversation, target: Conversation) -> list[Loss]:
-    """What the source has beside its messages, and the target's copy has not. Both are in one dialect."""
-    tools = {normal_tool(tool, content_only=True) for tool in target.tools}
-    extras = set(normal_extras(target.extras, content_only=False))
-    lacking = [
-        ("tool-definitions", f"$.tools[{number}]")
-        for number, tool in enumerate(source.tools)
-        if normal_tool(tool, content_only=True) not in tools
-    ]
-    lacking += [
-        ("extra-content" if extra.content else "unknown-key", "$.extras")
-        for extra in normal_extras(source.extras, content_only=False)
-        if extra not in extras
-    ]
-    return [Loss(code, LOSS_CODES[code][0], None, path, _ONLY_MESSAGES) for code, path in lacking]
+class Removed(Conflict):
+    """The source has since removed a message that the target has."""
 
 
-def removed_by(source: Messages, hold: Hold) -> set[Message]:
-    """What the source's pending removals delete, where the poorer dialect has to apply them."""
-    if Removal not in map(type, source):
-        return set()
-    everything = hold([message for message in source if type(message) is not Removal])
-    return set(Counter(_said(everything)) - Counter(_said(hold(source))))
+def find_gap(source: Messages, target: Messages, held: Messages, hold: Hold, write: Hold) -> Gap:
+    """`hold` gives messages as the poorer dialect holds them, and `write` as the target's does.
+
+    `held` is the target as the poorer dialect holds it.
+    """
+    if Removal not in map(type, source) or Removal in map(type, hold(source)):
+        return _gap(source, target, held, hold, write)
+    places = surviving(source)
+    left = [source[at] for at in places]
+    gap = _gap(left, target, held, hold, write)
+    cut = places[gap.cut - 1] + 1 if gap.cut else 0
+    # After the last shared turn, a removal would pass for a window that has moved or a target that is ahead.
+    unapplied = [message for at, message in enumerate(source) if at < cut or type(message) is not Removal]
+    ours = _said(hold(left))
+    removed = Counter(_said(hold(unapplied))) - Counter(ours)
+    if not removed.keys().isdisjoint(_only_in_target(ours, _said(held))):
+        raise Removed("the source has a removal of a message that the target still has")
+    while cut < len(source) and type(source[cut]) is Removal:
+        cut += 1
+    return gap._replace(cut=cut, missing={places[at]: message for at, message in gap.missing.items()})
 
 
-def find_gap(source: Messages, target: Messages, held: Messages, hold: Hold, removed: set[Message]) -> Gap:
-    """`held` is the target as the poorer dialect holds it, and `removed` is what `removed_by` gives."""
+def _gap(source: Messages, target: Messages, held: Messages, hold: Hold, write: Hold) -> Gap:
     ours, theirs = _said(hold(source)), _said(held)
     turns = _turns(ours)
     overlap = find_overlap(turns, _turns(theirs))
-    # A removal at either end would pass for a window that has moved, or for a target that is ahead.
-    if removed and not removed.isdisjoint(_only_in_target(ours, theirs, overlap)):
-        raise Conflict("the source has a removal of a message that the target still has")
     if overlap.end > len(turns):
         return Gap(len(source), {}, "target-ahead")
     shared = overlap.end - max(overlap.start, 0)
     if overlap.start and shared < len(turns) and shared <= _unsettled(_turns(theirs)):
         raise Conflict(_BETWEEN)
-    cut = _cut(source, turns, overlap.end, hold)
-    has_new_turns = overlap.end < len(turns)
-    wanted, there = _systems(ours), _systems(theirs)
-    if not has_new_turns and Counter(wanted) <= Counter(there):
-        indexes = []
-    elif len(wanted) != len(_systems(source)) or any(len(each.parts) > 1 for each in _systems(target)):
-        indexes = _missing_instructions(source, cut, target)
-    else:
-        indexes = _missing_systems(source, cut, wanted, theirs)
-    if not has_new_turns and indexes and indexes[0] < cut and not set(there) <= set(wanted):
-        raise Conflict("the target has the same turns under another system message")
+    cut, has_unseen = _past_unseen(source, _cut(source, turns, overlap.end, hold), target, hold, write)
+    has_new_turns = overlap.end < len(turns) or has_unseen
+    indexes = missing_systems(source, cut, target, ours, theirs, shared if has_new_turns else None)
     renamed = 0
     if has_new_turns:
         indexes += [at for at in range(cut, len(source)) if type(source[at]) is not SystemMessage]
@@ -103,14 +90,11 @@ def _turns(messages: Messages) -> list[Message]:
     return [message for message in messages if type(message) is not SystemMessage]
 
 
-def _systems(messages: Messages) -> list[Message]:
-    return [message for message in messages if type(message) is SystemMessage]
-
-
-def _only_in_target(ours: Messages, theirs: Messages, overlap: Overlap) -> list[Message]:
-    turns = _turns(theirs)
-    systems = Counter(_systems(theirs)) - Counter(_systems(ours))
-    return [*turns[: max(-overlap.start, 0)], *turns[len(_turns(ours)) - overlap.start :], *systems]
+def _only_in_target(ours: Messages, theirs: Messages) -> list[Message]:
+    our_turns, turns = _turns(ours), _turns(theirs)
+    start = find_overlap(our_turns, turns).start
+    prompts = Counter(systems(theirs)) - Counter(systems(ours))
+    return [*turns[: max(-start, 0)], *turns[len(our_turns) - start :], *prompts]
 
 
 def _unsettled(turns: Messages) -> int:
@@ -141,40 +125,23 @@ def _cut(source: Messages, turns: Messages, count: int, hold: Hold) -> int:
     return cut
 
 
-def _system_places(messages: Messages) -> list[int]:
-    return [at for at, message in enumerate(messages) if type(message) is SystemMessage]
+def _past_unseen(source: Messages, cut: int, target: Messages, hold: Hold, write: Hold) -> tuple[int, bool]:
+    """The cut after the turns that the poorer dialect drops but the target has, and whether it lacks any.
 
+    LangChain4j's default shape, for one, drops a reply that is only reasoning, which its stores may hold.
+    """
 
-def _missing_instructions(source: Messages, cut: int, target: Messages) -> list[int]:
-    """Where a dialect joins system messages into one, each is looked for among its lines."""
-    joined = "\n".join(["", *(message.text for message in _systems(target)), ""])
-    places = _system_places(source)
-    seen: Counter[str] = Counter()
-    missing = []
-    for at in places:
-        text = source[at].text
-        seen[text] += 1
-        copies = len(re.findall(f"(?=\n{re.escape(text)}\n)", joined))
-        if text.strip() and (seen[text] > copies if at >= cut else at == places[-1] and not copies):
-            missing.append(at)
-    return missing
+    def is_unseen(message: Message) -> bool:
+        return not _turns(hold([message]))
 
-
-def _missing_systems(source: Messages, cut: int, wanted: Messages, theirs: Messages) -> list[int]:
-    places = _system_places(source)
-    there = _systems(theirs)
-    # Once the source has replaced the target's latest prompt, a return to an earlier one is new too.
-    known = set(there) if set(there[-1:]) <= set(wanted) else set()
-    trailing = Counter(takewhile(lambda message: type(message) is SystemMessage, reversed(theirs)))
-    missing, seen = [], set()
-    for at, said in zip(places, wanted, strict=True):
-        if at >= cut:
-            # The first of its kind may have moved here. A repeat is a message of its own.
-            if trailing[said]:
-                trailing[said] -= 1
-            elif said in seen or said not in known:
-                missing.append(at)
-        elif at == places[-1] and said not in known:
-            missing.append(at)
-        seen.add(said)
-    return missing
+    there = _said(_turns(list(takewhile(is_unseen, reversed(target)))))
+    for at, message in enumerate(takewhile(is_unseen, source[cut:]), cut):
+        for said in _turns(_said(write([message]))):
+            if not there or there.pop() != said:
+                return cut, True
+            cut = at + 1
+    if there and (begun := there[-1].parts):
+        # Responses stores a turn item by item, so a run may have found only its reasoning.
+        if any(said.parts[: len(begun)] == begun for said in _said(write(source[cut : cut + 1]))):
+            raise Conflict("the target's last message is only the start of the source's")
+    return cut, False

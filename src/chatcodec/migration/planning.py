@@ -16,7 +16,8 @@ from chatcodec.dialects.spelling import unspelled
 from chatcodec.edits import Edits
 from chatcodec.history.meaning import same_meaning
 from chatcodec.history.pairing import calls
-from chatcodec.migration.catch_up import Gap, Messages, envelope_losses, find_gap, removed_by
+from chatcodec.migration.catch_up import Gap, Messages, Removed, find_gap
+from chatcodec.migration.envelope import envelope_losses
 from chatcodec.migration.ids import Task
 from chatcodec.migration.overlap import Conflict
 from chatcodec.migration.report import Rejection
@@ -142,28 +143,25 @@ class Planner(Struct, frozen=True, kw_only=True):
             target = codec.decode(base.data, self.to)
         except DecodeError as error:
             raise Conflict(f"the target's copy cannot be read: {error.path}: {error.reason}") from None
-        rewritten = codec.read(anew.data, self.to, spelling=False)[1]
-        losses = self._accepted(envelope_losses(rewritten, target))
-        if is_acceptable and same_meaning(rewritten.messages, target, content_only=True):
-            return Plan()
         source_form = self._source_form(task, anew)
+        losses = self._accepted(envelope_losses(anew, target, source_form, self.to))
+        if is_acceptable and same_meaning(self._read(anew.data, self.to), target, content_only=True):
+            return Plan()
         hold = partial(self._through, [self.to, source_form])
         held = hold(self._through([source_form], target.messages))
         if self.edits and same_meaning(hold(edited.messages), held, content_only=True):
             return Plan()
-        removed = removed_by(source.messages, hold)
+        gap_after = partial(find_gap, target=target.messages, held=held, hold=hold, write=self._as_written)
         try:
-            gap = find_gap(source.messages, target.messages, held, hold, removed)
-        except Conflict:
-            if not self.edits:
+            gap = gap_after(source.messages)
+        except Conflict as error:
+            if not self.edits or isinstance(error, Removed):
                 raise
             # The edits of the first write may have changed the turns that both sides have.
-            source, gap = edited, find_gap(edited.messages, target.messages, held, hold, removed)
-        losses += self._accepted(self._new_losses(source, gap))
+            source, gap = edited, gap_after(edited.messages)
+        losses += self._accepted(self._new_losses(source.messages, gap))
         if not gap.missing:
             return Plan(note=gap.note)
-        # Nothing tells whether an earlier run saw what the target cannot hold beside the messages.
-        losses += self._accepted([loss for loss in anew.losses if loss.message is None])
         plan = self._extension(target, base, list(gap.missing.values()))
         plan.losses = [loss.code for loss in losses] + ["rewritten-id"] * gap.renamed
         plan.note = gap.note
@@ -200,17 +198,24 @@ class Planner(Struct, frozen=True, kw_only=True):
             messages = self._read(self._encode(list(map(unspelled, messages)), dialect).data, dialect)
         return messages
 
+    def _as_written(self, messages: Messages) -> Messages:
+        return self._read(self._encode(messages, self.to).data, self.to)
+
     @staticmethod
     def _read(data: bytes, dialect: str) -> Messages:
         return codec.read(data, dialect, spelling=False)[1].messages
 
-    def _new_losses(self, source: Conversation, gap: Gap) -> list[Loss]:
-        """The losses in what the target does not have yet. Earlier ones were settled by an earlier run."""
-        return [
-            loss
-            for loss in self._encode(source.messages, self.to).losses
-            if loss.message is not None and (loss.message >= gap.cut or loss.message in gap.missing)
-        ]
+    def _new_losses(self, source: Messages, gap: Gap) -> list[Loss]:
+        """The losses that come with what the target does not have yet. An earlier run settled the others."""
+        new, old = [], []
+        for loss in self._encode(source, self.to).losses:
+            if loss.message is not None and (loss.message >= gap.cut or loss.message in gap.missing):
+                new.append(loss)
+            elif loss.kind == "content":
+                old.append(loss)
+        # A new message can cost an old one something: its signature, or a name that now tells speakers apart.
+        settled = set(self._encode(source[: gap.cut], self.to).losses) if old else set()
+        return new + [loss for loss in old if loss not in settled]
 
     def _accepted(self, losses: list[Loss]) -> list[Loss]:
         if codes := self._refused(loss.code for loss in losses):

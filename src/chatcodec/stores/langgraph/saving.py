@@ -94,7 +94,9 @@ def pack(item: bytes, language: Language, seed: str | None = None) -> Any:
             ) from None
         removes = isinstance(message, RemoveMessage)
     if removes:
-        raise ValueError("a thread cannot hold a pending removal; apply it with --apply-removals")
+        raise ValueError(
+            "a thread cannot hold a pending removal; --apply-removals applies it, but only in a first write"
+        )
     return value
 
 
