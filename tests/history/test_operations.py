@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from chatcodec import decode
+from chatcodec import decode, encode
 from chatcodec.building import assistant, custom, image, system, user
 from chatcodec.history.merging import merge_runs
 from chatcodec.history.removals import REMOVE_ALL, apply_removals, surviving
@@ -158,6 +158,15 @@ def test_merge_runs_keeps_marked_parts_and_sums_usage():
 
 def test_merge_runs_keeps_a_model_that_only_a_later_message_names():
     assert merge_runs([assistant("a"), assistant("b", model="m")])[0].model == "m"
+
+
+def test_a_signed_call_goes_back_to_its_dialect_after_a_merge():
+    signed = {"id": "c", "type": "function", "function": {"name": "f", "arguments": "{}"}}
+    signed["extra_content"] = {"google": {"thought_signature": "c2ln"}}
+    run = decode([{"role": "assistant", "content": "a"}, {"role": "assistant", "tool_calls": [signed]}])
+    assert encode(merge_runs(run), "openai").value == [
+        {"role": "assistant", "content": "a", "tool_calls": [signed]}
+    ]
 
 
 def test_a_removal_reaches_only_the_messages_before_it():

@@ -155,7 +155,9 @@ def _join(run: list[Message], separator: str) -> Message:
         elif texts := [part.text for part in group if type(part) is Text and part.text]:
             parts.append(Text(separator.join(texts)))
     extras = [extra for message in run for extra in message.extras]
-    joined = replace(run[0], parts=tuple(parts), extras=sum_extras(extras, _join_values))
+    # A writer keeps some parts only in a message whose spelling shows that it came from that dialect.
+    spelling = next((message.spelling for message in run if message.spelling), None)
+    joined = replace(run[0], parts=tuple(parts), extras=sum_extras(extras, _join_values), spelling=spelling)
     if replies := [message for message in run if type(message) is AssistantMessage]:
         usages = [reply.usage for reply in replies if reply.usage]
         usage = sum_usage(usages) if usages else None
