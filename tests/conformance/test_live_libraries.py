@@ -17,8 +17,11 @@ pytestmark = pytest.mark.live
 MEDIA = (
     Image(url="https://example.com/a.png"),
     Image(url="https://example.com/b", mime_type="image/png"),
+    Image(url="https://example.com/c", mime_type="image/png", detail="high"),
     Image(data="AAAA", mime_type="image/png"),
     Audio(data="BBBB", mime_type="audio/wav"),
+    Audio(data="DDDD", mime_type="audio/mpeg"),
+    File(data="JVBERi0xLjQK", name="b.pdf"),
     File(data="CCCC", mime_type="application/pdf", name="a.pdf"),
     File(file_id="file-1"),
 )
@@ -52,8 +55,8 @@ def test_what_the_library_builds_decodes_to_what_was_built(release, shape, comma
         assert [difference for difference in found if not is_made_up_id(difference)] == [], name
 
 
-def view(release, parts):
-    history = chatcodec.encode([UserMessage(parts)], release.library).data
+def view(release, parts, target=None):
+    history = chatcodec.encode([UserMessage(parts)], target or release.library).data
     return subprocess.run(release.view, input=history, stdout=subprocess.PIPE, check=True, timeout=120).stdout
 
 
@@ -64,8 +67,10 @@ def releases(prefix):
 
 @releases("langchain-py")
 def test_python_can_send_our_media_to_a_model(release):
-    sent = chatcodec.decode(view(release, MEDIA), "openai")
-    assert same_meaning(sent, [UserMessage(MEDIA)], content_only=True)
+    sent = view(release, MEDIA)
+    assert same_meaning(chatcodec.decode(sent, "openai"), [UserMessage(MEDIA)], content_only=True)
+    assert b'"detail": "high"' in sent
+    assert b'"format": "mp3"' in sent
 
 
 @releases("langchain4j-0.36")
@@ -76,8 +81,9 @@ def test_a_silent_drop_by_a_real_library_is_noticed(release):
 
 # 0.3 has no view of the blocks; its model clients read them.
 @releases("langchain-js-1.")
-def test_javascript_understands_our_media(release):
+@pytest.mark.parametrize("target", ["langchain-js", "langchain-py"])
+def test_javascript_understands_our_media(release, target):
     parts = (*MEDIA, Video(url="https://example.com/a.mp4"))
-    assert json.loads(view(release, parts)) == [
+    assert json.loads(view(release, parts, target)) == [
         [part.kind, part.data or part.url or part.file_id] for part in parts
     ]

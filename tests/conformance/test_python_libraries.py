@@ -9,10 +9,11 @@ from langchain_core.messages import convert_to_openai_messages, messages_from_di
 from openai.types.chat import ChatCompletionMessageParam, ChatCompletionToolUnionParam
 from pydantic import TypeAdapter
 
+import chatcodec
 from chatcodec.conformance import load_cases
 from chatcodec.conformance.trial import Trial, trials
 from chatcodec.dialects.registry import lookup
-from chatcodec.model import AssistantMessage, Image, Media, Reasoning, Text
+from chatcodec.model import AssistantMessage, Audio, File, Image, Media, Reasoning, Text, UserMessage
 from runners.releases import HERE, SHAPES
 from tests.conformance.libraries import failures
 
@@ -58,6 +59,29 @@ def test_its_openai_converter_sees_an_image_from_javascript():
     assert type(image) is Image
     (part,) = convert_to_openai_messages(messages_from_dict(trial.value))[0]["content"]
     assert part["image_url"]["url"] == f"data:image/png;base64,{image.data}"
+
+
+@pytest.mark.parametrize(
+    ("part", "sent", "losses"),
+    [
+        (Audio(data="AAAA", mime_type="audio/mpeg"), {"data": "AAAA", "format": "mp3"}, []),
+        (
+            File(data="JVBERi0xLjQK", name="a.pdf"),
+            {"file_data": "data:application/pdf;base64,JVBERi0xLjQK", "filename": "a.pdf"},
+            ["media-type"],
+        ),
+        (Image(data="iVBORw0KGgo="), {"url": "data:image/png;base64,iVBORw0KGgo="}, ["media-type"]),
+        (
+            Image(url="https://example.com/a", mime_type="image/png", detail="high"),
+            {"url": "https://example.com/a", "detail": "high"},
+            ["media-type"],
+        ),
+    ],
+)
+def test_its_openai_converter_sends_media_as_it_was_meant(part, sent, losses):
+    result = chatcodec.encode([UserMessage((part,))], "langchain-py")
+    (block,) = convert_to_openai_messages(messages_from_dict(result.value))[0]["content"]
+    assert (block[block["type"]], result.loss_codes) == (sent, losses)
 
 
 def _consumed(value):

@@ -17,6 +17,7 @@ from chatcodec.dialects.reader import Reader
 from chatcodec.dialects.wire import Leftovers, attempt, choices, tag_of
 from chatcodec.dialects.writer import Writer
 from chatcodec.model import (
+    Audio,
     Extra,
     File,
     Image,
@@ -48,6 +49,13 @@ _PROVIDERS_KEYS = {
 PROVIDERS_WITH_KEYS = frozenset(family for family, _ in _PROVIDERS_KEYS)
 # The integrations send these on with the media. On a message, `context` is the application's own.
 _MEDIA_CONTENT_KEYS = ("context", "video_metadata", "videoMetadata")
+# How each format that providers take inline begins, in base64.
+_TYPES_BY_START = {
+    "JVBERi0": "application/pdf",
+    "iVBORw0KGg": "image/png",
+    "/9j/": "image/jpeg",
+    "R0lGOD": "image/gif",
+}
 
 
 def owner_of(block: Any) -> str:
@@ -289,6 +297,20 @@ def _write_reasoning(
     return written
 
 
+def narrow_media(part: AnyMedia, language: str) -> AnyMedia:
+    """Media as the library can send it to a model."""
+    if part.data is not None and part.mime_type is None:
+        # Python raises on inline media that has no type.
+        found = (name for start, name in _TYPES_BY_START.items() if part.data.startswith(start))
+        part = replace(part, mime_type=next(found, None))
+    if type(part) is Image and language == "py" and part.detail not in (None, "auto") and part.cache is None:
+        # Python 0.3 reads a detail only in `image_url`, which holds no name, and no type for a URL.
+        kept = openai.narrow_media(part, lenient=False)
+        if type(kept) is Image and kept.detail:
+            return kept
+    return part
+
+
 def _write_media(
     writer: Writer, part: AnyMedia, forms: tuple[str, ...], language: str, v1: bool
 ) -> dict[str, Any]:
@@ -298,7 +320,9 @@ def _write_media(
     # Every release of both languages, and every provider's integration, reads `image_url`.
     # But with a cache mark on it, Python's `content_blocks` no longer sees an image.
     plain_image = type(part) is Image and part.cache is None
-    by_default = (plain_image and not v1 and not forms) or (foreign_id and type(part) is File)
+    # From a standard block, Python would tell OpenAI that the format is "mpeg".
+    python_mp3 = language == "py" and type(part) is Audio and part.mime_type == "audio/mpeg"
+    by_default = ((plain_image or python_mp3) and not v1 and not forms) or (foreign_id and type(part) is File)
     if ("openai" in forms or by_default) and openai.narrow_media(part, lenient="openai" in forms) == part:
         return openai.write_part(writer, part, "cache_control")  # type: ignore[no-any-return]
     # Python 0.3 cannot use v1 blocks, and JavaScript only in a message that is flagged v1.

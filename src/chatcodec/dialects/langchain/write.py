@@ -13,6 +13,7 @@ from chatcodec.dialects.langchain.blocks import (
     PROVIDERS_WITH_KEYS,
     has_item_id,
     is_providers_key,
+    narrow_media,
     owner_of,
     write_block,
 )
@@ -109,6 +110,8 @@ class LangChainWriter(Writer):
             )
         if isinstance(part, Media) and part.url is None and part.data is None and part.file_id is None:
             return part if self.own else None
+        if isinstance(part, Media) and not self.own:
+            part = narrow_media(part, "js" if self.javascript else "py")
         return (
             part
             if self.own or signer is None or (speaks and signer == "google")
