@@ -245,3 +245,15 @@ def test_findings_and_changes_hold_no_message_text():
         result("d", "secret"),
     ]
     assert "secret" not in repr((check(history, OPENAI), repair(history, OPENAI).changes))
+
+
+def test_a_result_that_answers_an_opaque_call_is_no_orphan():
+    call = {"type": "computer_call", "id": "cu_1", "call_id": "c1", "action": {"type": "screenshot"}}
+    history = chatcodec.decode(
+        [
+            {"type": "ai", "data": {"content": [call]}},
+            {"type": "tool", "data": {"content": "A map.", "tool_call_id": "c1"}},
+        ]
+    )
+    assert chatcodec.check(history) == []
+    assert chatcodec.repair(history).conversation == history

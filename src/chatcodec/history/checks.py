@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from chatcodec.history.findings import Finding
-from chatcodec.history.pairing import call_at, calls, survey
+from chatcodec.history.opaque_calls import with_stand_ins
+from chatcodec.history.pairing import call_at, calls, pair, survey
 from chatcodec.history.roles import ROLES, opening_length
 from chatcodec.history.rules import Rules, Shape, matcher
 from chatcodec.history.selecting import opening_call
@@ -90,8 +91,11 @@ def _exchanges(messages: Messages, rules: Rules) -> Findings:
             if heads[index] != owner:
                 detail = f"other messages stand between {_result(messages[index])} and message {owner}"
                 yield Finding("result-apart", index, None, detail)
+    # LangChain answers a computer call, which is opaque here, with an ordinary result.
+    with_opaque = pair(with_stand_ins(messages)) if found.orphans else {}
     for index in found.orphans:
-        yield Finding("orphan-result", index, None, f"{_result(messages[index])} has no call")
+        if index not in with_opaque:
+            yield Finding("orphan-result", index, None, f"{_result(messages[index])} has no call")
     for index, first in found.surplus.items():
         yield Finding("repeated-result", index, None, f"message {first} already answers this call")
     for (index, position), call in found.unanswered.items():

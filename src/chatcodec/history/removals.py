@@ -34,7 +34,7 @@ def apply_removals(history: History) -> Conversation:
     return with_messages(history, [messages[index] for index in surviving(messages)])
 
 
-def update(history: History, changes: Iterable[Message]) -> Conversation:
+def update(history: History, changes: Message | Iterable[Message]) -> Conversation:
     """What LangGraph's `add_messages` makes of a history and an update.
 
     A known id replaces that message in place, and any other message is appended. A Removal deletes by id;
