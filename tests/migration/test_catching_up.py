@@ -407,3 +407,14 @@ def test_a_turn_that_was_migrated_half_written_is_not_doubled(tmp_path):
         (tmp_path / "s.jsonl").write_text(json.dumps({"id": "s", "input": items + later}))
         report = migrate(tmp_path / "s.jsonl", tmp_path / "t.jsonl", "gemini")
         assert (report.written, report.rejected) == (written, 1 - written)
+
+
+def test_a_removal_of_what_has_left_the_sources_window_is_refused(tmp_path, target):
+    first, later = (
+        [stored("human", "u1", id="m1"), *turns("a1")],
+        [*turns("a1"), stored("remove", "", id="m1")],
+    )
+    for messages in (first, later):
+        (tmp_path / "s.jsonl").write_text(json.dumps({"id": "s", "messages": messages}))
+        report = migrate(tmp_path / "s.jsonl", target, "langchain4j")
+    assert report.rejections[0].codes == ("removal",)

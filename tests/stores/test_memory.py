@@ -260,3 +260,11 @@ def test_a_result_finds_the_call_of_an_earlier_add(tmp_path, dialect, call_id, n
             memory.add("Fare?", chatcodec.AssistantMessage((chatcodec.ToolCall("fare", "{}", call_id),)))
             memory.add(chatcodec.ToolResult((chatcodec.Text("9"),), name=name, call_id=call_id))
         assert chatcodec.check(memory.messages()) == []
+
+
+def test_a_result_is_not_guessed_onto_one_of_two_calls_without_ids(tmp_path):
+    calls = [chatcodec.ToolCall("fare", json.dumps({"to": port}), port) for port in ("Oslo", "Bodø")]
+    with WindowMemory(tmp_path / "chat.json", max_messages=9, dialect="openai-functions") as memory:
+        memory.add("Fares?", chatcodec.AssistantMessage(tuple(calls)))
+        with pytest.raises(chatcodec.LossError, match="call-pairing"):
+            memory.add(chatcodec.ToolResult((chatcodec.Text("9"),), name="fare", call_id="Oslo"))

@@ -55,7 +55,9 @@ def find_gap(source: Messages, target: Messages, held: Messages, hold: Hold, wri
     removed = Counter(_said(hold(unapplied))) - Counter(ours)
     if not removed.keys().isdisjoint(_only_in_target(ours, _said(held))):
         raise Removed("the source has a removal of a message that the target still has")
-    while cut < len(source) and type(source[cut]) is Removal:
+    # The target is now known to be without what these name, if the source still has that to compare.
+    ids = {message.id for message in source if type(message) is not Removal}
+    while cut < len(source) and type(source[cut]) is Removal and source[cut].id in ids:
         cut += 1
     return gap._replace(cut=cut, missing={places[at]: message for at, message in gap.missing.items()})
 

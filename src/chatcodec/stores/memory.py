@@ -205,7 +205,8 @@ def _answering(window: tuple[Message, ...], result: ToolResult) -> ToolResult:
         for (index, _), call in survey(window).unanswered.items()
         if index > asked and result.name in (None, call.name) and (call.id or stem).startswith(stem)
     ]
-    if len({call.name for _, call in waiting}) != 1:
+    # Among calls that have lost their ids, nothing tells which one is meant.
+    if len({call.name for _, call in waiting}) != 1 or [call.id for _, call in waiting].count(None) > 1:
         return result
     _, call = max(waiting, key=itemgetter(0))
     return replace(result, call_id=call.id, name=result.name if call.id else call.name)
