@@ -23,8 +23,8 @@ from chatcodec.model import Message, Removal, ToolCall
 from chatcodec.model.chunks import sum_chunks
 
 
-def speedup(ours: Callable[[], object], theirs: Callable[[], object]) -> float:
-    return ratio(*in_turns(theirs, ours, rounds=3))
+def speedup(ours: Callable[[], object], theirs: Callable[[], object], rounds: int = 3) -> float:
+    return ratio(*in_turns(theirs, ours, rounds=rounds))
 
 
 def agent_history(size: int) -> list[Message]:
@@ -113,7 +113,8 @@ def selection_speedups(size: int) -> dict[str, float]:
         "filter out all exchanges": {"exclude_tool_calls": True},
     }.items():
         cases[name] = partial(our_filter, **options), partial(their_filter, **options)
-    return {name: speedup(*pair) for name, pair in cases.items()}
+    # Some of these take under a millisecond, where three rounds can be off by half.
+    return {name: speedup(*pair, rounds=15) for name, pair in cases.items()}
 
 
 def _operations(size: int) -> dict[str, Callable[[], object]]:
