@@ -113,7 +113,7 @@ def selection_speedups(size: int) -> dict[str, float]:
         "filter out all exchanges": {"exclude_tool_calls": True},
     }.items():
         cases[name] = partial(our_filter, **options), partial(their_filter, **options)
-    # Some of these take under a millisecond, where three rounds can be off by half.
+    # Some of these take under a millisecond, so they get more rounds.
     return {name: speedup(*pair, rounds=15) for name, pair in cases.items()}
 
 
